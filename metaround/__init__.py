@@ -1,0 +1,1 @@
+"""Certified lotteries over combinatorial solutions, and online learners built on them."""

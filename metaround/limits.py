@@ -1,0 +1,13 @@
+"""The largest inputs that metaround accepts."""
+
+from metaround.errors import MetaroundError
+
+MAX_COORDINATES = 10_000_000
+MAX_CONSTRAINTS = 10_000_000
+MAX_FILE_BYTES = 2**30
+
+
+def require_at_most(count: float, limit: int, what: str) -> None:
+    """Refuse a size before anything is allocated for it."""
+    if count > limit:
+        raise MetaroundError(f"{what}: {count:,.0f} is above the limit of {limit:,}.")
