@@ -1,0 +1,142 @@
+"""Files as text: reading them, showing them safely, and splitting them into numbers."""
+
+from __future__ import annotations
+
+import gzip
+import math
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from metaround.errors import MetaroundError
+from metaround.limits import MAX_FILE_BYTES, require_at_most
+
+if TYPE_CHECKING:
+    from metaround.arrays import Vector
+
+FilePath = str | os.PathLike[str]
+
+# Short files cannot tell one 8-bit code page from another, so only the commonest is on offer.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_SPACE = re.compile(r"\s")
+_BLOCK = 2**18
+
+
+def read_bytes(path: FilePath) -> bytes:
+    """Return a file's content, unpacked if its name ends in `.gz`, up to the size limit."""
+    path = Path(path)
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    blocks, size = [], 0
+    try:
+        require_at_most(path.stat().st_size, MAX_FILE_BYTES, f"Bytes in {path}")
+        with opener(path, "rb") as file:
+            while block := file.read(2**22):
+                size += len(block)
+                require_at_most(size, MAX_FILE_BYTES, f"Bytes in {path}")
+                blocks.append(block)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise MetaroundError(f"{path} is not a whole gzip file: {error}.") from error
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise MetaroundError(f"Cannot read {path}: {cause}.") from error
+    return b"".join(blocks)
+
+
+def read_text(path: FilePath) -> str:
+    """Return a file's text, with every kind of line end as a newline."""
+    from charset_normalizer import from_bytes
+
+    # Tables of numbers look like noise to the detector, hence the high threshold.
+    match = from_bytes(
+        read_bytes(path), cp_isolation=_ENCODINGS, threshold=10.0, preemptive_behaviour=False
+    ).best()
+    if match is None or "\x00" in (text := str(match)):
+        raise MetaroundError(f"{path} is not a text file. Save it as UTF-8 text.")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def printable(text: str) -> str:
+    r"""Escape the characters that a terminal would obey instead of showing.
+
+    >>> print(printable("caf\u00e9\x1b[2J\n"))
+    café\x1b[2J\n
+    """
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def quoted(text: str) -> str:
+    """Quote a piece of a file for a message, cut short if it is long."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def line_error(source_name: str, line: int, message: str) -> MetaroundError:
+    """An error that says where in a file its cause lies."""
+    return MetaroundError(f"{source_name}, line {line}: {message}")
+
+
+class Tokens:
+    """The numbers of a file in which any white space separates them.
+
+    >>> tokens = Tokens("2 3\\n\\n4.5", "a.txt")
+    >>> tokens.numbers.tolist(), tokens.line(2)
+    ([2.0, 3.0, 4.5], 3)
+    """
+
+    def __init__(self, text: str, source_name: str) -> None:
+        self.text = text
+        self.source_name = source_name
+
+    @cached_property
+    def numbers(self) -> Vector:
+        """Every token as a finite number; any other token is refused by its line."""
+        import numpy as np
+
+        parts = [np.empty(0)]
+        for _, block in self._blocks():
+            words = block.split()
+            try:
+                part = np.array(words, dtype=np.float64)
+            except ValueError:
+                part = np.array([_number_or_nan(word) for word in words])
+            if not np.isfinite(part).all():
+                i = int(np.isfinite(part).argmin())
+                before = sum(map(len, parts))
+                raise self.error(before + i, f"{quoted(words[i])} is not a finite number.")
+            parts.append(part)
+        return np.concatenate(parts)
+
+    def line(self, i: int) -> int:
+        """The line of token `i`, or of the last token if there are not that many."""
+        position = len(self.text.rstrip())
+        for start, block in self._blocks():
+            words = block.split(maxsplit=i)
+            if len(words) > i:
+                position = start + len(block) - len(words[i])
+                break
+            i -= len(words)
+        return self.text.count("\n", 0, position) + 1
+
+    def error(self, i: int, message: str) -> MetaroundError:
+        """An error that names the file and the line of token `i`."""
+        return line_error(self.source_name, self.line(int(i)), message)
+
+    def _blocks(self) -> Iterator[tuple[int, str]]:
+        """Cut the text between tokens, so that only a few exist as strings at a time."""
+        start = 0
+        while start < len(self.text):
+            space = _SPACE.search(self.text, start + _BLOCK)
+            end = space.end() if space else len(self.text)
+            yield start, self.text[start:end]
+            start = end
+
+
+def _number_or_nan(word: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        return math.nan
