@@ -1,1 +1,40 @@
 """Certified lotteries over combinatorial solutions, and online learners built on them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Each name loads its module on first use, which keeps `import metaround` quick.
+_HOMES = {
+    "InfeasibleError": "errors",
+    "Lottery": "lottery",
+    "MetaroundError": "errors",
+    "Oracle": "oracle",
+    "OracleError": "errors",
+    "Problem": "problem",
+    "Relaxation": "relaxation",
+    "SetCover": "problems.set_cover",
+    "metaround": "api.rounding",
+}
+__all__ = sorted(_HOMES)
+
+if TYPE_CHECKING:
+    from metaround.api.rounding import metaround as metaround
+    from metaround.errors import InfeasibleError as InfeasibleError
+    from metaround.errors import MetaroundError as MetaroundError
+    from metaround.errors import OracleError as OracleError
+    from metaround.lottery import Lottery as Lottery
+    from metaround.oracle import Oracle as Oracle
+    from metaround.problem import Problem as Problem
+    from metaround.problems.set_cover import SetCover as SetCover
+    from metaround.relaxation import Relaxation as Relaxation
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'metaround' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"metaround.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,9 +1,13 @@
-"""Array types, and the size below which a number is solver noise."""
+"""Shared types, and the size below which a number is solver noise."""
+
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 Vector = NDArray[np.float64]
 Indices = NDArray[np.int64]
+Mode = Literal["cover", "pack", "exact"]
+Stopped = Literal["converged", "target", "time_limit", "interrupted"]
 
 NOISE = 1e-10

@@ -1,5 +1,7 @@
 """The errors that metaround raises."""
 
+from collections.abc import Iterable
+
 
 class MetaroundError(Exception):
     """The base of every error that metaround raises."""
@@ -11,3 +13,10 @@ class OracleError(MetaroundError):
 
 class InfeasibleError(MetaroundError):
     """No solution meets the constraints."""
+
+
+def require_choice(value: object, choices: Iterable[str], what: str) -> None:
+    """Refuse an option that is not one of `choices`, and list them."""
+    listed = list(choices)
+    if value not in listed:
+        raise MetaroundError(f"There is no {what} {value!r}. Choose from {', '.join(listed)}.")

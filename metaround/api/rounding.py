@@ -1,0 +1,119 @@
+"""`metaround`: from a fractional point to a lottery."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from metaround.arrays import NOISE, Mode, Vector
+from metaround.clock import time_budget
+from metaround.coordinates import Coordinates
+from metaround.errors import MetaroundError, require_choice
+from metaround.lottery import Lottery
+from metaround.oracle import Oracle
+from metaround.problem import OracleLike, Problem, ProblemOracle
+from metaround.rounding.methods import METHODS
+from metaround.rounding.search import Progress, Search
+
+
+def metaround(
+    x: Any,
+    oracle: Problem | OracleLike,
+    *,
+    eps: float = 0.01,
+    mode: Mode | None = None,
+    method: str = "auto",
+    target: float | None = None,
+    time_limit: float | None = None,
+    callback: Callable[[Progress], object] | None = None,
+    slack: float = 0.0,
+) -> Lottery:
+    """Turn the fractional point `x` into a lottery over solutions.
+
+    `oracle` is a problem, one of its oracles, or a function from a loss to a cheap solution.
+    However the run ends, ``mean <= beta * x`` in cover mode and ``mean >= beta * x`` in pack
+    mode. That bounds the expected cost of a draw under every non-negative loss; one draw may
+    cost more. A run that converged has beta within `eps` of the oracle's worst ratio to x, or
+    better, so an oracle with ratio alpha against the relaxation gives ``beta <= alpha + eps``
+    (Mitsuboshi, Hatano and Takimoto, 2023). You need not know alpha.
+
+    The run stops early once beta reaches `target`, after `time_limit` seconds, or on Ctrl-C.
+    `callback` is called as it goes, with the fields `beta`, `oracle_calls` and `seconds`.
+    `slack` rounds ``x + slack``, for points whose positive coordinates hold no solution.
+
+    >>> from metaround import SetCover
+    >>> triangle = SetCover([[1, 1, 0], [0, 1, 1], [1, 0, 1]])
+    >>> round(metaround([0.5, 0.5, 0.5], triangle).beta, 4)
+    1.3333
+    """
+    require_choice(method, METHODS, "method")
+    _require_number(eps, "eps", 1e-9)
+    _require_number(slack, "slack", 0)
+    for what, value in (("target", target), ("time_limit", time_limit)):
+        if value is not None:
+            _require_number(value, what, 0)
+    with time_budget(time_limit):
+        bound = oracle_for(x, oracle, mode)
+        problem = bound.problem
+        mode = mode or problem.mode
+        _require_mode(bound, mode)
+        point = _point(x, problem) + slack
+        checked = bound.checked()
+        search = Search(point, -1.0 if mode == "pack" else 1.0, checked, eps, target, callback)
+        outcome = search.run(METHODS[method])
+    return Lottery(
+        point,
+        outcome.solutions,
+        outcome.weights,
+        coordinates=problem.coordinates,
+        form=problem.coordinates.form(x),
+        mode=mode,
+        oracle_calls=checked.calls,
+        stopped=outcome.stopped,
+        worst_ratio=outcome.worst_ratio,
+        slack=slack,
+    )
+
+
+def oracle_for(x: Any, oracle: Problem | OracleLike, mode: Mode | None) -> ProblemOracle:
+    """The oracle with its problem. A bare one gets a problem with the coordinates of `x`."""
+    if isinstance(oracle, Problem):
+        return oracle.oracle()
+    if isinstance(oracle, ProblemOracle):
+        return oracle
+    # A plain function has declared nothing, so the mode that its owner chose speaks for it.
+    declared = oracle if isinstance(oracle, Oracle) else Oracle(oracle, signed=True)
+    if mode == "pack":
+        declared = replace(declared, signed=True)
+    return Problem(declared, names=Coordinates.of(x, "x")).oracle()
+
+
+def _require_number(value: object, what: str, least: float) -> None:
+    if not isinstance(value, Real) or not least <= float(value) < np.inf:
+        raise MetaroundError(f"{what} is {value!r}; it must be a number, at least {least}.")
+
+
+def _require_mode(oracle: ProblemOracle, mode: Mode) -> None:
+    require_choice(mode, ("cover", "pack", "exact"), "mode")
+    problem = oracle.problem
+    natural = "cover" if problem.sense == "min" else "pack"
+    if mode != natural and not oracle.signed:
+        sends = {"cover": "losses", "pack": "gains", "exact": "both losses and gains"}
+        raise MetaroundError(
+            f"Mode {mode!r} sends the oracle {sends[mode]}, but the {oracle.name} oracle takes "
+            f"only {sends[natural]}. Use mode {natural!r}, or an oracle with signed=True."
+        )
+    if mode != "exact" and not problem.nonnegative:
+        raise MetaroundError(
+            f"Mode {mode!r} needs variables that cannot be negative. Bound them at 0."
+        )
+
+
+def _point(x: Any, problem: Problem) -> Vector:
+    point = problem.coordinates.vector(x, "x", missing=0.0, signed=not problem.nonnegative)
+    point[np.abs(point) <= NOISE] = 0.0
+    if problem.has_relaxation and (reason := problem.relaxation.violation(point)):
+        raise MetaroundError(f"x is outside the relaxation: {reason}.")
+    return point

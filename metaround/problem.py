@@ -1,0 +1,174 @@
+"""A problem: names for the coordinates, a relaxation, oracles, and a test of a solution."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from metaround.arrays import Mode, Vector
+from metaround.coordinates import Coordinates
+from metaround.errors import MetaroundError, require_choice
+from metaround.oracle import CheckedOracle, Oracle, Routine
+from metaround.relaxation import TOLERANCE, Relaxation
+
+OracleLike = Oracle | Callable[[Vector], Any]
+
+
+@dataclass(frozen=True)
+class _Maximiser:
+    """A user's function of gains, as a function of losses."""
+
+    function: Callable[[Vector], Any]
+
+    def __call__(self, loss: Vector, /) -> Any:
+        return self.function(0.0 - loss)  # Unlike -loss, this makes no negative zeros.
+
+
+@dataclass(frozen=True, eq=False)
+class ProblemOracle(Oracle):
+    """An oracle that knows its problem. It always minimises."""
+
+    problem: "Problem" = field(kw_only=True, repr=False)
+
+    def checked(self) -> CheckedOracle:
+        problem = self.problem
+        return CheckedOracle(
+            self, problem.coordinates, problem.fault, nonnegative=problem.nonnegative
+        )
+
+    def __call__(self, loss: Any, /) -> Vector:
+        vector = self.problem.coordinates.vector(loss, "The loss")
+        if not self.signed and (wrong := self.problem.sign * vector < 0).any():
+            raise MetaroundError(
+                f"The loss is {vector[wrong][0]} at "
+                f"{self.problem.coordinates.describe(int(wrong.argmax()))}, but the {self.name} "
+                f"oracle takes only losses {'>=' if self.problem.sign > 0 else '<='} 0."
+            )
+        return self.checked()(vector)
+
+
+class Problem:
+    """Solutions that an oracle can find, with an optional relaxation that contains them.
+
+    `oracle` is a function from a loss vector to a solution, an `Oracle`, or a dict of those whose
+    first is the default. Under ``sense="max"`` the function gets gains, and maximises. The size
+    comes from `relaxation`, `names` or `n`. `is_solution` tests the oracle's answers; without it
+    they are tested against the relaxation. `cost` is the problem's own objective, if it has one,
+    and `mode` the kind of lottery that suits it.
+    """
+
+    nonnegative = True  # No solution has a negative entry.
+
+    def __init__(
+        self,
+        oracle: OracleLike | Mapping[str, OracleLike],
+        relaxation: Relaxation | None = None,
+        *,
+        n: int | None = None,
+        names: Iterable[Hashable] | Coordinates | None = None,
+        sense: Literal["min", "max"] = "min",
+        is_solution: Callable[[Vector], bool] | None = None,
+        cost: Any = None,
+        mode: Mode | None = None,
+    ) -> None:
+        require_choice(sense, ("min", "max"), "sense")
+        if not isinstance(relaxation, Relaxation | None):
+            raise MetaroundError(f"Expected a Relaxation, not {type(relaxation).__name__}.")
+        self.coordinates = _coordinates(relaxation, n, names)
+        self.n = self.coordinates.n
+        self._relaxation = relaxation and relaxation.with_coordinates(self.coordinates)
+        self.sense = sense
+        self.sign = 1.0 if sense == "min" else -1.0  # Turns users' numbers into losses.
+        self.mode: Mode = mode or ("cover" if sense == "min" else "pack")
+        self.cost = None if cost is None else self.coordinates.vector(cost, "The cost")
+        self._is_solution = is_solution
+        if not isinstance(oracle, Mapping):
+            oracle = {oracle.name if isinstance(oracle, Oracle) else "custom": oracle}
+        self._oracles = {name: self._bind(given, name) for name, given in oracle.items()}
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.n} coordinates; oracles {', '.join(self.oracles)}>"
+
+    @property
+    def names(self) -> list[Hashable]:
+        return list(self.coordinates.names)
+
+    @property
+    def has_relaxation(self) -> bool:
+        return self._relaxation is not None
+
+    @property
+    def relaxation(self) -> Relaxation:
+        if self._relaxation is None:
+            raise MetaroundError(
+                f"This needs a relaxation, and the {type(self).__name__} has none."
+            )
+        return self._relaxation
+
+    @property
+    def oracles(self) -> tuple[str, ...]:
+        """The names of the oracles, the default first."""
+        return tuple(self._oracles)
+
+    def oracle(self, which: str | OracleLike | None = None) -> ProblemOracle:
+        """The default oracle, the one called `which`, or a function of yours for this problem."""
+        if which is None:
+            which = self.oracles[0]
+        if not isinstance(which, str):
+            return self._bind(which, None)
+        require_choice(which, self.oracles, "oracle")
+        return self._oracles[which]
+
+    def _bind(self, given: OracleLike, name: str | None) -> ProblemOracle:
+        oracle = given if isinstance(given, Oracle) else Oracle(given)
+        parts = {part.name: getattr(oracle, part.name) for part in fields(Oracle)}
+        minimises = isinstance(oracle, ProblemOracle) or isinstance(oracle.function, Routine)
+        if self.sense == "max" and not minimises:
+            parts["function"] = _Maximiser(oracle.function)
+        return ProblemOracle(**{**parts, "name": name or oracle.name}, problem=self)
+
+    def is_solution(self, c: Any) -> bool:
+        return self.fault(self.coordinates.vector(c, "The solution", missing=0.0)) is None
+
+    def fault(self, c: Vector) -> str | None:
+        """Say why the flat vector `c` is not a solution, or return None."""
+        if self._is_solution is not None:
+            sound = self._is_solution(c.reshape(self.coordinates.shape).copy())
+            return None if sound else "is_solution rejects it"
+        if self._relaxation is None:
+            return None
+        if (polytope := self._relaxation.polytope) is not None:
+            split = polytope.integer[: self.n] & (np.abs(c - np.rint(c)) > TOLERANCE)
+            if split.any():
+                i = int(split.argmax())
+                return f"{self.coordinates.describe(i)} is {c[i]:.9g}, but must be a whole number"
+        return self._relaxation.violation(c)
+
+    def chosen(self, c: Any) -> dict[Hashable, float]:
+        """The entries of the solution `c` that are not 0, by name."""
+        return self.coordinates.chosen(self.coordinates.vector(c, "The solution", missing=0.0))
+
+    def decompose(self, x: Vector) -> tuple[csr_array, Vector] | None:
+        """Solutions and weights whose mean is `x`, where the problem has a direct way to them.
+
+        `x` is flat and lies in the relaxation, up to a solver's tolerance.
+        """
+        return None
+
+
+def _coordinates(
+    relaxation: Relaxation | None, n: int | None, names: Iterable[Hashable] | Coordinates | None
+) -> Coordinates:
+    if isinstance(names, Coordinates):
+        return names
+    listed = None if names is None else list(names)
+    if relaxation is not None and n in (None, relaxation.coordinates.n):
+        own = relaxation.coordinates
+        return own if listed is None else Coordinates(own.shape, listed)
+    if n is not None:
+        return Coordinates(n, listed)
+    if listed is None:
+        raise MetaroundError("The problem's size is unknown. Give a relaxation, names= or n=.")
+    return Coordinates(len(listed), listed)

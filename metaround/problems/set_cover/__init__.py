@@ -1,0 +1,126 @@
+"""Weighted set cover and multi-cover."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csc_array, issparse
+
+from metaround.coordinates import Coordinates, as_floats, is_pandas
+from metaround.errors import InfeasibleError, MetaroundError
+from metaround.oracle import Oracle
+from metaround.problem import Problem
+from metaround.problems.linear import exact_oracle
+from metaround.problems.set_cover.greedy import Greedy
+from metaround.problems.set_cover.lp_rounding import LPRounding, frequency
+from metaround.relaxation import Polytope, Relaxation
+
+
+class SetCover(Problem):
+    """Choose sets so that every item is in `demand` of them; each set is a coordinate.
+
+    `sets` is a 0/1 matrix of items × sets (dense, sparse or a DataFrame), or a dict from each
+    set's name to its items. `cost` defaults to 1 a set. `demand` is one number, or one an item.
+    `items` lists the items to cover: it names a matrix's rows, and for a dict it defaults to
+    those that appear.
+
+    With d the size of the largest set and f the most sets that an item is in, the oracles'
+    ratios are 1 + 1/2 + ... + 1/d for "greedy" (Chvátal), f for "lp-rounding" (Hochbaum), and 1
+    for "exact". The first two also hold against the relaxation.
+
+    >>> cover = SetCover({"north": ["a", "b"], "south": ["b", "c"], "all": "abc"}, [1, 1, 3])
+    >>> cover.chosen(cover.oracle("greedy")(cover.cost))
+    {'north': 1.0, 'south': 1.0}
+    """
+
+    def __init__(
+        self,
+        sets: Any,
+        cost: Any = None,
+        *,
+        demand: Any = 1,
+        names: Iterable[Hashable] | None = None,
+        items: Iterable[Hashable] | None = None,
+    ) -> None:
+        listed = None if items is None else list(items)
+        if isinstance(sets, Mapping):
+            names, (sets, listed) = sets.keys(), _incidence(sets, listed)
+        elif is_pandas(sets, "DataFrame"):
+            names, listed = sets.columns, list(sets.index)
+        self.matrix = _zero_one(sets)
+        self.items = listed
+        m, n = self.matrix.shape
+        if m == 0:
+            raise MetaroundError("There are no items to cover.")
+        if np.isscalar(demand):
+            demand = np.full(m, demand)
+        self.demand = Coordinates(m, listed).vector(demand, "The demand", signed=False)
+        polytope = Polytope.of(self.matrix, self.demand, row_names=listed, row_kind="item")
+        _require_coverable(polytope)
+        largest = np.diff(self.matrix.indptr).max(initial=1)
+        harmonic, f = float(np.sum(1 / np.arange(1, largest + 1))), float(frequency(polytope))
+        coordinates = Coordinates(n, names)
+        super().__init__(
+            {
+                "greedy": Oracle(Greedy(polytope), harmonic, harmonic),
+                "lp-rounding": Oracle(LPRounding(polytope), f, f, costly=True),
+                "exact": exact_oracle(polytope, min(harmonic, f)),
+            },
+            Relaxation.from_polytope(polytope),
+            names=coordinates,
+            cost=coordinates.vector(np.ones(n) if cost is None else cost, "The cost", signed=False),
+        )
+
+
+def _incidence(
+    sets: Mapping[Hashable, Iterable[Hashable]], items: Sequence[Hashable] | None
+) -> tuple[csc_array, list[Hashable]]:
+    try:
+        # A Python set has no stable order, and the same input must give the same lottery.
+        members = [
+            sorted(held, key=repr) if isinstance(held, set | frozenset) else dict.fromkeys(held)
+            for held in sets.values()
+        ]
+    except TypeError:
+        raise MetaroundError("Each set must be a collection of items, such as a list.") from None
+    if items is None:
+        items = list(dict.fromkeys(item for held in members for item in held))
+    row = {item: i for i, item in enumerate(items)}
+    columns = [[row[item] for item in held if item in row] for held in members]
+    rows = np.array([i for column in columns for i in column], dtype=np.int32)
+    starts = np.cumsum([0, *map(len, columns)])
+    return csc_array((np.ones(len(rows)), rows, starts), (len(items), len(columns))), list(items)
+
+
+def _zero_one(given: Any) -> csc_array:
+    given = given if issparse(given) else as_floats(given, "The matrix")
+    if given.ndim != 2:
+        raise MetaroundError(f"The matrix has shape {given.shape}; it must be items × sets.")
+    matrix = csc_array(given, dtype=np.float64, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    if (wrong := matrix.data != 1).any():
+        entry = int(wrong.argmax())
+        column = np.searchsorted(matrix.indptr, entry, side="right")
+        raise MetaroundError(
+            f"The matrix is {matrix.data[entry]} for item {matrix.indices[entry] + 1} and set "
+            f"{column}; it must hold only 0 and 1."
+        )
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    return matrix
+
+
+def _require_coverable(polytope: Polytope) -> None:
+    demand = polytope.row_lower
+    if (split := demand != np.rint(demand)).any():
+        i = int(split.argmax())
+        raise MetaroundError(f"The demand of {polytope.describe_row(i)} is not a whole number.")
+    offered = np.bincount(polytope.matrix.indices, minlength=len(demand))
+    if (short := offered < demand).any():
+        i = int(short.argmax())
+        item = polytope.describe_row(i)
+        raise InfeasibleError(
+            f"Only {offered[i]} of the sets cover {item}, which needs {demand[i]:.0f}."
+            if offered[i]
+            else f"No set covers {item}."
+        )

@@ -1,0 +1,101 @@
+"""From a cvxpy model to a polytope, once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+from scipy.sparse import csc_array, vstack
+
+from metaround.errors import MetaroundError
+from metaround.relaxation.polytope import Polytope
+
+
+def polytope_of(variable: Any, constraints: Sequence[Any]) -> Polytope | None:
+    """The model's matrices, with the entries of `variable` first; None if it is not linear."""
+    if not isinstance(variable, cp.Variable):
+        raise MetaroundError(f"Expected a cvxpy Variable, not {type(variable).__name__}.")
+    for k, constraint in enumerate(constraints, 1):
+        if not isinstance(constraint, cp.Constraint):
+            raise MetaroundError(f"Constraint {k} is {constraint!r}, not a cvxpy constraint.")
+        if not constraint.is_dcp():
+            raise MetaroundError(f"Constraint {k}, {constraint}, is not convex by cvxpy's rules.")
+    # cvxpy moves entries about and adds its own. A distinct cost on each of ours finds them again.
+    marks = np.arange(1.0, variable.size + 1)
+    model = cp.Problem(cp.Minimize(marks @ cp.vec(variable, order="C")), list(constraints))
+    try:
+        data, _, inverse = model.get_problem_data(cp.SCIPY, ignore_dpp=True)
+    except cp.SolverError:
+        return None
+    except (ValueError, cp.error.ParameterError) as error:
+        raise MetaroundError(f"cvxpy cannot build the model: {error}") from None
+    width = len(data["c"])
+    order = np.argsort(np.where(data["c"] == 0, np.inf, data["c"]), kind="stable")
+    if not np.array_equal(data["c"][order[: variable.size]], marks):
+        raise MetaroundError("The variable's entries are tied to each other. Use a plain Variable.")
+
+    lower = np.full(width, -np.inf if data["lower_bounds"] is None else data["lower_bounds"])
+    upper = np.full(width, np.inf if data["upper_bounds"] is None else data["upper_bounds"])
+    binary = data["bool_vars_idx"]
+    lower[binary], upper[binary] = lower[binary].clip(min=0), upper[binary].clip(max=1)
+    integer = np.zeros(width, dtype=np.bool_)
+    integer[[*binary, *data["int_vars_idx"]]] = True
+
+    blocks = [csc_array((0, width)) if data[key] is None else data[key] for key in "AG"]
+    equal, most = (np.empty(0) if data[key] is None else data[key] for key in "bh")
+    polytope = Polytope.of(
+        csc_array(vstack(blocks))[:, order],
+        np.concatenate([equal, np.full(len(most), -np.inf)]),
+        np.concatenate([equal, most]),
+        lower=lower[order],
+        upper=upper[order],
+        integer=integer[order],
+        n=variable.size,
+        row_names=_row_names(constraints, inverse[-1]),
+    )
+    return _tidied(polytope)
+
+
+def _row_names(constraints: Sequence[Any], inverse: Any) -> list[str]:
+    """Trace each row to the user's constraint, whose id cvxpy keeps through its reductions."""
+    names = {given.id: f"{k}: {_short(given)}" for k, given in enumerate(constraints, 1)}
+    rows = []
+    for block in (*inverse["eq_constr"], *inverse["other_constr"]):
+        name = names.get(block.id, "implied by the model's functions")
+        rows += [name] if block.size == 1 else [f"{name}, row {i + 1}" for i in range(block.size)]
+    return rows
+
+
+def _short(constraint: Any) -> str:
+    text = getattr(constraint, "label", None) or " ".join(str(constraint).split())
+    return text if len(text) <= 60 else f"{text[:28]} … {text[-28:]}"
+
+
+def _tidied(polytope: Polytope) -> Polytope:
+    """Turn rows on one column into bounds, and rows with no positive entry the right way up."""
+    rows = polytope.matrix.tocsr()
+    rows.eliminate_zeros()
+    turned = (rows > 0).sum(axis=1) == 0
+    rows.data *= np.repeat(np.where(turned, -1.0, 1.0), np.diff(rows.indptr))
+    least = np.where(turned, -polytope.row_upper, polytope.row_lower) + 0.0
+    most = np.where(turned, -polytope.row_lower, polytope.row_upper) + 0.0
+    single = np.diff(rows.indptr) == 1
+    columns, factors = (part[rows.indptr[:-1][single]] for part in (rows.indices, rows.data))
+    lower, upper = polytope.lower.copy(), polytope.upper.copy()
+    np.maximum.at(lower, columns, least[single] / factors)
+    np.minimum.at(upper, columns, most[single] / factors)
+    # Bounds that clash stay rows, so that a message can name them.
+    clash = lower > upper
+    lower[clash], upper[clash] = polytope.lower[clash], polytope.upper[clash]
+    single[single] = ~clash[columns]
+    kept = np.flatnonzero(~single)
+    return Polytope.of(
+        rows[kept],
+        least[kept],
+        most[kept],
+        lower=lower,
+        upper=upper,
+        integer=polytope.integer,
+        n=polytope.n,
+        row_names=polytope.row_names and [polytope.row_names[i] for i in kept],
+    )

@@ -1,0 +1,85 @@
+"""What a relaxation needs of its convex set, and how a polytope provides it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy.sparse import eye_array, hstack
+
+from metaround.arrays import Vector
+from metaround.relaxation.highs import LinearSolver
+from metaround.relaxation.polytope import Polytope
+
+
+class Solver(Protocol):
+    """Minimises linear costs, warm until it is reset."""
+
+    def minimize(self, cost: Vector) -> Vector: ...
+
+    def reset(self) -> None: ...
+
+
+class Projector(Protocol):
+    """Euclidean projection. `multipliers` is all that it remembers between calls."""
+
+    multipliers: Vector
+
+    def __call__(self, y: Vector, /) -> Vector: ...
+
+
+class Region(Protocol):
+    """A convex set of flat vectors. Each solver and projector is new, and its caller's own."""
+
+    def solver(self) -> Solver: ...
+
+    def projector(self) -> Projector: ...
+
+    def violation(self, x: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
+        """Say which constraint `x` breaks, if any. `describe` names a coordinate."""
+
+
+class LinearRegion:
+    """A polytope as a region."""
+
+    def __init__(self, polytope: Polytope) -> None:
+        self.polytope = polytope
+
+    def solver(self) -> LinearSolver:
+        return LinearSolver(self.polytope)
+
+    def projector(self) -> Projector:
+        from metaround.relaxation.projection import euclidean_projector
+
+        return euclidean_projector(self.polytope)
+
+    def violation(self, x: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
+        polytope = self.polytope
+        return polytope.broken_bound(x, describe, tolerance) or polytope.broken_row(
+            self._completed(x) if polytope.has_auxiliaries else x, tolerance
+        )
+
+    def _completed(self, x: Vector) -> Vector:
+        """`x`, followed by the auxiliary values that break the rows least."""
+        n, elastic = self.polytope.n, self._elastic
+        stretch = elastic.polytope.n
+        elastic.reset()
+        elastic.model.changeColsBounds(n, np.arange(stretch, stretch + n, dtype=np.int32), x, x)
+        return np.concatenate([x, elastic.solve(np.ones(stretch))[stretch + n :]])
+
+    @cached_property
+    def _elastic(self) -> LinearSolver:
+        """The polytope behind two columns a row, which stretch it either way at a cost."""
+        polytope = self.polytope
+        identity = eye_array(len(polytope.row_lower))
+        stretch = np.zeros(2 * len(polytope.row_lower))
+        elastic = replace(
+            polytope,
+            matrix=hstack([identity, -identity, polytope.matrix], format="csc"),
+            lower=np.concatenate([stretch, polytope.lower]),
+            upper=np.concatenate([stretch + np.inf, polytope.upper]),
+            integer=np.concatenate([stretch > 0, polytope.integer]),
+            n=len(stretch),
+        )
+        return LinearSolver(elastic)

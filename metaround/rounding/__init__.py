@@ -1,0 +1,1 @@
+"""Methods that turn a point and an oracle into a lottery."""

@@ -1,0 +1,73 @@
+"""Column generation on a warm linear program."""
+
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.clock import OutOfTimeError
+from metaround.errors import MetaroundError
+from metaround.relaxation.highs import Status, new_model, run
+from metaround.rounding.search import Search
+
+_PRIMAL_SIMPLEX = 4
+
+
+class Master:
+    """The best lottery over a search's pool: minimise t with ``scale * mean <= t``."""
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._columns = 0
+        n = search.n
+        # New columns leave the basis feasible, which is what the primal simplex needs.
+        self._model = new_model(simplex_strategy=_PRIMAL_SIMPLEX, presolve="off")
+        lower, upper = np.full(n + 1, -np.inf), np.zeros(n + 1)
+        lower[n] = upper[n] = 1.0  # The weights' sum.
+        self._model.addRows(n + 1, lower, upper, 0, np.zeros(n + 1, np.int32), [], [])
+        self._model.addCol(1.0, -np.inf, np.inf, n, np.arange(n, dtype=np.int32), -np.ones(n))
+
+    def solve(self) -> tuple[float, Vector]:
+        """Offer the best lottery to the search; return its level, and the share that proves it."""
+        search, model = self._search, self._model
+        for k in range(self._columns, search.size):
+            index, value = search.pool.entries(k)
+            rows = np.append(index, np.int32(search.n))
+            loads = np.append(value * search.scale[index], 1.0)
+            model.addCol(0.0, 0.0, np.inf, len(rows), rows, loads)
+        self._columns = search.size
+        status = run(model)
+        if status == Status.kTimeLimit:
+            raise OutOfTimeError
+        if status != Status.kOptimal:
+            raise MetaroundError(f"The LP master failed: {model.modelStatusToString(status)}.")
+        solution = model.getSolution()
+        values = np.array(solution.col_value)
+        share = np.maximum(-np.array(solution.row_dual)[:-1], 0.0)
+        search.offer(values[1:])
+        return float(values[0]), share / share.sum()
+
+
+def generate_columns(search: Search, smoothing: float = 0.8) -> None:
+    """Price at a mix of the master's dual and the best dual so far (Wentges's smoothing).
+
+    An answer that the master cannot use shifts the mix towards the master's dual. The search
+    ends only when that dual itself brings nothing.
+    """
+    master = Master(search)
+    centre, bound = np.full(search.n, 1 / search.n), search.worst
+    tolerance = search.eps / 100
+    while True:
+        level, dual = master.solve()
+        if search.checked.declared.exact and level - bound <= tolerance:
+            return
+        for misses in range(1, 1000):
+            pull = max(0.0, 1 - misses * (1 - smoothing) - 1e-12)
+            share, size = pull * centre + (1 - pull) * dual, search.size
+            k, value = search.ask(share)
+            if value > bound:
+                centre, bound = share, value
+            if k == size and search.loads(k) @ dual < level - tolerance:
+                break
+            search.report()
+            if pull == 0:
+                master.solve()
+                return
