@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 FilePath = str | os.PathLike[str]
 
-# Short files cannot tell one 8-bit code page from another, so only the commonest is on offer.
+# In order of preference. Short files cannot tell 8-bit code pages apart, so there is only one.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _SPACE = re.compile(r"\s")
@@ -52,9 +52,10 @@ def read_text(path: FilePath) -> str:
     from charset_normalizer import from_bytes
 
     # Tables of numbers look like noise to the detector, hence the high threshold.
-    match = from_bytes(
+    matches = from_bytes(
         read_bytes(path), cp_isolation=_ENCODINGS, threshold=10.0, preemptive_behaviour=False
-    ).best()
+    )
+    match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
     if match is None or "\x00" in (text := str(match)):
         raise MetaroundError(f"{path} is not a text file. Save it as UTF-8 text.")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

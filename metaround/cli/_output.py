@@ -2,6 +2,7 @@
 
 import functools
 import numbers
+import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
@@ -45,7 +46,7 @@ def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from metaround.tables import csv_text
 
     text = csv_text(header, rows)
-    if click.get_text_stream("stdout").isatty():
+    if sys.stdout.isatty():
         say(*text.removesuffix("\n").split("\n"))
     else:
         click.echo(text.encode(errors="backslashreplace"), nl=False)

@@ -1,0 +1,29 @@
+"""The one table reader: CSV, TSV and spreadsheets, as people save them.
+
+It knows only names and arrays. What can be read in two ways is refused, with the line and the
+remedy; docs/files.md lists the forms.
+"""
+
+from metaround.tables.dates import iso_date
+from metaround.tables.layout import TABLE_SUFFIXES, parse_table, read_table
+from metaround.tables.pairs import Edges, Memberships, read_edges, read_memberships
+from metaround.tables.rows import Rows, read_rows
+from metaround.tables.table import Table
+from metaround.tables.vectors import read_vector
+from metaround.tables.writing import csv_text
+
+__all__ = [
+    "TABLE_SUFFIXES",
+    "Edges",
+    "Memberships",
+    "Rows",
+    "Table",
+    "csv_text",
+    "iso_date",
+    "parse_table",
+    "read_edges",
+    "read_memberships",
+    "read_rows",
+    "read_table",
+    "read_vector",
+]

@@ -1,0 +1,160 @@
+"""Finding the table in a file: its separator, its cells, and the titles above it."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from metaround.errors import MetaroundError
+from metaround.tables.names import fold
+from metaround.tables.numbers import is_number
+from metaround.tables.spreadsheets import SPREADSHEET_SUFFIXES, sheet_records
+from metaround.tables.table import JOINT, Table
+from metaround.text import FilePath, line_error, read_text
+
+TABLE_SUFFIXES = (".csv", ".tsv", *SPREADSHEET_SUFFIXES)
+
+# Rarest first: a comma or a space in a file is no sign that it separates anything.
+_SEPARATORS = ("\t", ";", "|", ",")
+_SAMPLE = 40
+_HINT = re.compile(r'\s*"?sep=([^\w"\n])"?[^\w\n]*$', re.IGNORECASE | re.MULTILINE)
+
+Numbered = tuple[int, str]
+
+
+def read_table(path: FilePath, *, expected: Collection[str] = ()) -> Table:
+    """Read a table that has a header. `expected` names help to find it, and the separator."""
+    return read_grid(path, expected=expected).with_header().without_index()
+
+
+def parse_table(
+    text: str, source_name: str, *, expected: Collection[str] = (), first_line: int = 1
+) -> Table:
+    """Like `read_table`, for the part of a file that starts on `first_line`."""
+    known = _Known(expected)
+    separator, records = _text_records(text, source_name, known, first_line)
+    return _below_titles(source_name, separator, records, known).with_header().without_index()
+
+
+def read_grid(path: FilePath, *, expected: Collection[str] = ()) -> Table:
+    """Read every row below the titles, for a caller that can tell whether one is a header."""
+    known = _Known(expected)
+    if Path(path).suffix.lower() in SPREADSHEET_SUFFIXES:
+        separator, records = "\t", sheet_records(path)
+    else:
+        separator, records = _text_records(read_text(path), str(path), known, 1)
+    return _below_titles(str(path), separator, records, known)
+
+
+class _Known:
+    """The names that a caller expects. Numbers do not count, as any cell might be one."""
+
+    def __init__(self, expected: Collection[str]) -> None:
+        self._words = {fold(name) for name in expected if not name.isdigit()}
+
+    def count(self, cells: Iterable[str]) -> int:
+        return len(self._words.intersection(map(fold, cells))) if self._words else 0
+
+
+def _text_records(
+    text: str, source: str, known: _Known, first_line: int
+) -> tuple[str, Iterator[Numbered]]:
+    lines = text.replace(JOINT, " ").removesuffix("\x1a").split("\n")
+    if hint := _HINT.match(text[:100]):
+        separator = hint[1]
+        lines[text.count("\n", 0, hint.start(1))] = ""
+    else:
+        separator = _separator(list(islice(filter(str.strip, lines), _SAMPLE)), known)
+    return separator, _records(lines, separator, source, first_line)
+
+
+def _separator(sample: list[str], known: _Known) -> str:
+    """The separator that shows most known names; of equals, the first that splits most lines."""
+
+    def merit(separator: str) -> tuple[int, bool]:
+        rows = [_split(line[:20_000], separator) for line in sample]
+        splits = [len(row) > 1 for row in rows]
+        mostly = 2 * sum(splits) > len(rows) or (len(rows) > 2 and all(splits[-2:]))
+        if separator == " " and mostly:  # Names have spaces too, so ask for more.
+            mostly = len(set(map(len, rows))) == 1 or any(map(is_number, rows[-1][-1:]))
+        return known.count(chain.from_iterable(rows)), mostly or (len(rows) == 2 and splits[1])
+
+    if not sample:
+        return ","
+    merits = {separator: merit(separator) for separator in _SEPARATORS}
+    best = max(merits, key=merits.__getitem__)
+    if not merits[best][1] and merit(" ") > merits[best]:
+        return " "
+    return best
+
+
+def _split(line: str, separator: str) -> list[str]:
+    line = line.strip() if separator == " " else line
+    return next(csv.reader([line.replace("\r", "")], delimiter=separator, skipinitialspace=True))
+
+
+def _records(lines: list[str], separator: str, source: str, first_line: int) -> Iterator[Numbered]:
+    """Join each row's cells by JOINT. It empties `lines` on the way, to hold the text once."""
+    end = first_line + len(lines)
+    lines.reverse()
+
+    def continued(line: str, number: int) -> Iterator[str]:
+        yield (line.strip() if separator == " " else line) + "\n"
+        while lines:
+            yield lines.pop() + "\n"
+        raise line_error(source, number, "a quote opens here and never closes.")
+
+    while lines:
+        number, line = end - len(lines), lines.pop()
+        if '"' in line:
+            reader = csv.reader(continued(line, number), delimiter=separator, skipinitialspace=True)
+            try:
+                yield number, JOINT.join(next(reader))
+            except csv.Error as error:
+                raise line_error(source, number, f"a quote is not closed: {error}.") from error
+        elif not line.startswith("```"):
+            yield (
+                number,
+                JOINT.join(line.split()) if separator == " " else line.replace(separator, JOINT),
+            )
+
+
+def _below_titles(source: str, separator: str, rows: Iterable[Numbered], known: _Known) -> Table:
+    lines, records = [], []
+    for line, record in rows:
+        if record and not record.isspace():  # A joint counts as white space.
+            lines.append(line)
+            records.append(record)
+    if not records:
+        raise MetaroundError(f"{source} is empty.")
+    sample = [record.split(JOINT, 2000)[:2000] for record in records[:_SAMPLE]]
+    start = _first_row(sample, lines, known)
+    return Table.headless(source, separator, records[start:], lines[start:])
+
+
+def _first_row(rows: list[list[str]], lines: list[int], known: _Known) -> int:
+    """Where the table starts: past rows that are narrower than it and hold no data."""
+    counts = [known.count(row) for row in rows]
+    named = counts.index(max(counts))
+    if counts[named] >= 2 and max(counts[:named], default=0) < 2:
+        above = rows[:named]
+        if not any(map(_is_numeric, above)) and not any(map(is_number, rows[named])):
+            return named
+    extents = [len(JOINT.join(row).rstrip().split(JOINT)) for row in rows]
+    tally = Counter(extents[len(rows) // 2 :])
+    usual = max(tally, key=lambda extent: (tally[extent], extent))
+    full = next(i for i, extent in enumerate(extents) if extent >= usual)
+    # A narrow row of several cells may be data with a value left out, unless it stands apart.
+    apart = lines[full] > lines[full - 1] + 1 or not any(map(is_number, rows[full]))
+    for i, row in enumerate(rows):
+        if row[0].startswith("# ") and (i < full or extents[i] == 1):
+            continue
+        if i >= full or (extents[i] > 1 and not apart) or counts[i] or _is_numeric(row):
+            return i
+    return 0
+
+
+def _is_numeric(row: list[str]) -> bool:
+    return all(is_number(cell) for cell in row if cell.strip())

@@ -1,0 +1,188 @@
+"""Tables that relate two names a row: the edges of a graph, and the members of sets."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.tables.layout import read_grid
+from metaround.tables.matching import require_distinct
+from metaround.tables.names import COST_WORDS, fold, is_unnamed, listed
+from metaround.tables.numbers import is_missing, is_number, is_whole, parse_number
+from metaround.tables.table import Table
+from metaround.text import FilePath, quoted
+
+_SOURCES = ("source", "from", "tail", "origin", "start", "src", "node1", "left", "u")
+_TARGETS = ("target", "to", "head", "destination", "end", "dst", "node2", "right", "v")
+_WEIGHTS = (*COST_WORDS, "gain", "score", "time", "w")
+_SETS = ("set", "sets", "subset", "group")
+_ITEM_LISTS = ("items", "elements", "members", "covers")
+_ITEMS = ("item", "element", "member", *_ITEM_LISTS)
+_TICKS = {
+    **dict.fromkeys(("1", "1.0", "1,0", "x", "y", "yes", "true", "✓"), True),
+    **dict.fromkeys(("0", "0.0", "0,0", "", "n", "no", "false", "-"), False),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """An edge list in the file's order; `weights` is None if the file gives none."""
+
+    sources: list[str]
+    targets: list[str]
+    weights: Vector | None
+    lines: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Memberships:
+    """Each set's items and cost. `items` includes those that a matrix puts in no set."""
+
+    sets: dict[str, list[str]]
+    items: list[str]
+    costs: dict[str, float] | None
+
+
+def read_edges(path: FilePath) -> Edges:
+    """Read rows of source, target and, optionally, weight."""
+    grid = read_grid(path, expected=(*_SOURCES[:-1], *_TARGETS[:-1], *COST_WORDS))
+    table, first, second, weight = _pair_columns(grid, _SOURCES, _TARGETS, _WEIGHTS)
+    weights = None if weight is None else table.numbers(weight)
+    return Edges(table.names(first), table.names(second), weights, table.lines)
+
+
+def read_memberships(path: FilePath) -> Memberships:
+    """Read rows of set, item and, optionally, cost; or a 0/1 matrix of sets and items."""
+    grid = read_grid(path, expected=(*_SETS, *_ITEMS, *COST_WORDS))
+    if _is_matrix(grid):
+        return _matrix(grid.with_header())
+    table, first, second, cost = _pair_columns(grid, _SETS, _ITEMS, COST_WORDS)
+    names, cells = table.names(first), table.column(second)
+    gap = None
+    if fold(table.header[second]) in _ITEM_LISTS:
+        gap = "[;,|]" if any(re.search("[;,|]", cell) for cell in cells) else None
+        gap = gap or (r"\s+" if len(set(names)) == len(names) else None)
+    members: dict[str, dict[str, None]] = {name: {} for name in names}
+    items: dict[str, None] = {}
+    for name, cell in zip(names, cells, strict=True):
+        for item in filter(None, map(str.strip, re.split(gap, cell)) if gap else [cell]):
+            members[name][item] = items[item] = None
+    costs = None if cost is None else _set_costs(table, names, cost)
+    return Memberships({name: list(found) for name, found in members.items()}, list(items), costs)
+
+
+def _pair_columns(
+    grid: Table, firsts: Sequence[str], seconds: Sequence[str], values: Sequence[str]
+) -> tuple[Table, int, int, int | None]:
+    """The table, its two columns of names and its column of numbers: by title, else by place."""
+    wanted = f"{firsts[0]},{seconds[0]}"
+    table = grid.with_header().without_index() if _has_header(grid, firsts, seconds) else grid
+    if len(table.header) < 2 or not len(table):
+        raise table.error(None, f"expected rows of two names, under a header such as {wanted}.")
+    first, second = table.find(*firsts), table.find(*seconds)
+    value = table.find(*values)
+    rest = [j for j in range(len(table.header)) if j not in (first, second, value)]
+    if len(rest) < (first is None) + (second is None):
+        raise table.error(None, f"expected two columns of names, called {wanted}.")
+    by_title = first is not None and second is not None
+    first = rest.pop(0) if first is None else first
+    second = rest.pop(0) if second is None else second
+    if value is None and rest:
+        numeric = [j for j in rest if any(map(is_number, table.column(j)))]
+        numeric = [j for j in numeric if fold(table.header[j]) not in ("id", "")]
+        if len(numeric) > 1 or (len(rest) > len(numeric) and not by_title):
+            raise table.error(
+                None,
+                f"it is unclear what the columns {listed(table.header)} hold. "
+                f"Call the ones to read {wanted},{values[0] if firsts is _SETS else 'weight'}.",
+            )
+        value = numeric[0] if numeric else None
+    return table, first, second, value
+
+
+def _has_header(grid: Table, firsts: Sequence[str], seconds: Sequence[str]) -> bool:
+    top = grid.row(0)
+    if len(top) < 2 or is_unnamed(top[0]):
+        return True
+    if len(top) > 2 and not any(is_number(cell) for cell in top) and all(top):
+        return True
+    if any(map(is_number, top)) or not all(top):
+        return False
+    below = {cell for j in range(2) for cell in grid.column(j)[1:]}
+    if not below.isdisjoint(top):
+        return False
+    if any(fold(cell) in (*firsts, *seconds) for cell in top) or all(map(is_whole, below)):
+        return True
+    raise grid.error(
+        0,
+        f"{listed(top)} could be a header or the first row. "
+        f"Make the first line {firsts[0]},{seconds[0]}.",
+    )
+
+
+def _set_costs(table: Table, names: list[str], column: int) -> dict[str, float]:
+    """A set's cost may stand on each of its rows, or on any one."""
+    costs: dict[str, float] = {}
+    for row, cost in enumerate(table.numbers(column, allow_missing=True).tolist()):
+        if cost == cost and costs.setdefault(names[row], cost) != cost:
+            raise table.error(
+                row, f"{quoted(names[row])} costs {cost:g} here, but {costs[names[row]]:g} above."
+            )
+    for row, name in enumerate(names):
+        if name not in costs:
+            raise table.error(row, f"the cost of {quoted(name)} is missing.")
+    return {name: costs[name] for name in names}
+
+
+def _is_matrix(grid: Table) -> bool:
+    top = [fold(cell) for cell in grid.row(0)]
+    if len(grid) < 2 or len(top) < 3 or is_number(top[0]):
+        return False
+    if any(title in _ITEMS + _SETS for title in top[1:]):
+        return False
+    ticked = [j for j in range(1, len(top)) if top[j] not in COST_WORDS]
+    rows = [grid.row(i) for i in range(1, min(len(grid), 4))]
+    rows = [row for row in rows if fold(row[0]) not in COST_WORDS]
+    return len(ticked) > 1 and any(all(row[j].lower() in _TICKS for j in ticked) for row in rows)
+
+
+def _matrix(table: Table) -> Memberships:
+    corner, sides = fold(table.header[0]), table.names(0)
+    cost_column = table.find(*COST_WORDS)
+    cost_row = next((i for i, side in enumerate(sides) if fold(side) in COST_WORDS), None)
+    sets_down = corner in _SETS or (corner not in _ITEMS and cost_column is not None)
+    if not sets_down and corner not in _ITEMS and cost_row is None:
+        raise table.error(
+            None,
+            "it is unclear whether a row is a set or an item. Call the first column set or item.",
+        )
+    cost_column, cost_row = (cost_column, None) if sets_down else (None, cost_row)
+    across = table.select([j for j in range(1, len(table.header)) if j != cost_column])
+    rows = [i for i in range(len(table)) if i != cost_row]
+    down, body = [sides[i] for i in rows], across.take(rows)
+    require_distinct(body, down)
+    ticks = np.array([_ticks(body, i) for i in range(len(body))], dtype=bool)
+    names, items = (down, body.header) if sets_down else (body.header, down)
+    sets = {
+        name: [items[i] for i in np.flatnonzero(row)]
+        for name, row in zip(names, ticks if sets_down else ticks.T, strict=True)
+    }
+    costs = None
+    if cost_column is not None:
+        costs = table.numbers(cost_column)
+    elif cost_row is not None:
+        costs = across.take([cost_row]).matrix()[0]
+    priced = None if costs is None else dict(zip(names, costs.tolist(), strict=True))
+    return Memberships(sets, items, priced)
+
+
+def _ticks(body: Table, i: int) -> list[bool]:
+    ticks = []
+    for title, cell in zip(body.header, body.row(i), strict=True):
+        tick = _TICKS.get(cell.lower())
+        if tick is None and (is_missing(cell) or parse_number(cell, ".") not in (0, 1)):
+            raise body.error(i, f"{quoted(cell)} in column {quoted(title)} is not 0 or 1.")
+        ticks.append(parse_number(cell, ".") == 1 if tick is None else tick)
+    return ticks

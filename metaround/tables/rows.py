@@ -1,0 +1,192 @@
+"""A number for each coordinate in each round: losses or gains."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from metaround.arrays import Indices, Vector
+from metaround.limits import require_at_most
+from metaround.tables.layout import read_grid
+from metaround.tables.matching import first_repeat, header_positions, long_form
+from metaround.tables.names import NAME_WORDS, VALUE_WORDS, Labels, fold, is_unnamed, listed
+from metaround.tables.numbers import is_missing, is_number, is_whole, parse_number
+from metaround.tables.rounds import (
+    TIME_WORDS,
+    Rounds,
+    is_dated,
+    read_rounds,
+    time_columns,
+    without_time,
+)
+from metaround.tables.table import MAX_CELLS, Table
+from metaround.text import FilePath, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rounds × coordinates, oldest first, with each round's ISO date and line in the file."""
+
+    values: Vector
+    labels: list[str]
+    dates: list[str] | None
+    lines: list[int]
+
+
+def read_rows(path: FilePath, labels: Sequence[str] | None, *, allow_missing: bool = False) -> Rows:
+    """Read a row of numbers for each round, with columns in the order of `labels`.
+
+    The file is wide (a column for each label) or long (date, name, value). Rows that have
+    dates or round numbers are put in that order. With `allow_missing`, a value that is empty
+    or absent is NaN. If `labels` is None, the file's own names are taken.
+    """
+    known = None if labels is None else Labels(labels)
+    grid = read_grid(path, expected=[*(labels or ()), *TIME_WORDS])
+    table = grid.with_header() if _has_header(grid, known) else _titled(grid, known)
+    if not len(table):
+        raise table.error(None, "no rows follow the header.")
+    rounds = read_rounds(table, time_columns(table, known))
+    body = without_time(table, known)
+    if not body.header:
+        raise table.error(None, "there is no column of values.")
+    if rounds and _is_long(body, known):
+        return _long(body, rounds, known, allow_missing)
+    return _wide(body, rounds, known or Labels(body.header), allow_missing)
+
+
+def _has_header(grid: Table, labels: Labels | None) -> bool:
+    """Whether the first row holds names, though they may be numbers such as 1, 2, 3."""
+    top = grid.row(0)
+    if any(map(is_dated, top)) and not (labels and all(cell in labels for cell in top[1:])):
+        return False
+    if labels and any(cell in labels and not is_number(cell) for cell in top):
+        return True
+    if not all(is_number(cell) or is_missing(cell) for cell in top):
+        return True
+    below = [grid.row(i) for i in range(1, min(len(grid), 2 + 2000 // len(top)))]
+    indexed = not top[0] and bool(below) and all(row[0] for row in below)
+    names = top[indexed:]
+    if not below or len(set(names)) < len(names):
+        return False
+    own = labels or Labels([str(j + 1) for j in range(len(names))])
+    if len(names) == len(own) and all(name in own for name in names):
+        if sorted(below[0]) != sorted(top):
+            return True
+    elif not all(map(is_whole, names)):
+        return False
+    else:
+        cells = [cell for row in below for cell in row[indexed:]]
+        whole = all(is_whole(cell) or not cell for cell in cells)
+        largest = max(parse_number(cell, ".") or parse_number(cell, ",") or 0 for cell in cells)
+        smallest = min(map(int, names))
+        if indexed or (len(names) > 2 and smallest > 10 * largest > 0):
+            return True  # Identifiers, such as those of sensors.
+        if names == [str(j) for j in range(len(names))] and len(names) > 2 and not whole:
+            return True
+        if whole or (smallest == 0 and names[0] != "0") or len(names) == 1:
+            return False
+    raise grid.error(
+        0,
+        f"{listed(top)} could be the names of the columns or the first round. "
+        "Add a header with the names, and before them a column called round.",
+    )
+
+
+def _titled(grid: Table, labels: Labels | None) -> Table:
+    """Give a table that has no header the one that it implies."""
+    top = grid.row(0)
+    header = ["date"] if is_dated(top[0]) else []
+    count = len(top) - len(header)
+    if header and count in (2, 3) and not is_number(top[1]) and not is_missing(top[1]):
+        header += ["name", "value"] if count == 2 else ["source", "target", "value"]
+    elif labels is None or count == len(labels):
+        header += labels.names if labels else [str(j + 1) for j in range(count)]
+    else:
+        raise grid.error(
+            0,
+            f"there is no header, and the rows have {count:,} numbers where the problem has "
+            f"{len(labels):,} coordinates.",
+        )
+    return grid.renamed(header)
+
+
+def _is_long(body: Table, labels: Labels | None) -> bool:
+    titles = [fold(title) for title in body.header]
+    if len(titles) < 2 or (labels and sum(title in labels for title in body.header) >= 2):
+        return False
+    if len(titles) <= 3 and titles[-1] in VALUE_WORDS and titles[0] in (*NAME_WORDS, "source"):
+        return True
+    words = [cell for cell in body.row(0) if not is_number(cell) and not is_missing(cell)]
+    if labels is None:
+        return (
+            len(titles) == 2
+            and len(words) == 1
+            and not any(map(is_number, body.column(body.row(0).index(words[0]))[:20]))
+        )
+    named = any(title in labels for title in body.header)
+    return not named and (bool(words) or any(title in VALUE_WORDS for title in titles))
+
+
+def _wide(body: Table, rounds: Rounds | None, labels: Labels, allow_missing: bool) -> Rows:
+    by_position = body.header == [str(j) for j in range(len(labels))] and "0" not in labels
+    body = body.renamed(list(labels.names)) if by_position else body
+    if any(map(is_unnamed, body.header)):
+        body = body.renamed(["" if is_unnamed(title) else title for title in body.header])
+    positions = header_positions(body, labels)
+    if len(positions) < len(labels) and not allow_missing:
+        absent = sorted(set(range(len(labels))) - set(positions))
+        raise body.error(
+            None, f"there is no column for {listed([labels.names[i] for i in absent])}."
+        )
+    dates = None
+    if rounds:
+        repeat = first_repeat(rounds.order)
+        if repeat is not None:
+            earlier = body.lines[rounds.order.tolist().index(rounds.order[repeat])]
+            raise body.error(
+                repeat, f"{quoted(rounds.texts[repeat])} is also on line {earlier}. Keep one row."
+            )
+        by_time = np.argsort(rounds.order).tolist()
+        body = body.take(by_time)
+        dates = [rounds.texts[i] for i in by_time] if rounds.are_dates else None
+    if len(positions) == len(labels):
+        values = body.select(np.argsort(positions).tolist()).matrix(allow_missing=allow_missing)
+    else:
+        values = _unknowns(body, len(body), labels)
+        values[:, positions] = body.matrix(allow_missing=True)
+    return Rows(values, list(labels.names), dates, body.lines)
+
+
+def _long(body: Table, rounds: Rounds, labels: Labels | None, allow_missing: bool) -> Rows:
+    labels = labels or _own_labels(body)
+    positions, value_column = long_form(body, labels)
+    firsts: Indices = np.unique(rounds.order, return_index=True)[1]
+    repeat = first_repeat(rounds.order * len(labels) + positions)
+    if repeat is not None:
+        name = quoted(labels.names[positions[repeat]])
+        raise body.error(repeat, f"{name} is listed twice for {quoted(rounds.texts[repeat])}.")
+    counts = np.bincount(rounds.order)
+    if not allow_missing and counts.min() < len(labels):
+        short = int((counts < len(labels)).argmax())
+        absent = np.setdiff1d(np.arange(len(labels)), positions[rounds.order == short])
+        names, row = listed([labels.names[i] for i in absent]), firsts[short]
+        raise body.error(row, f"the value of {names} for {quoted(rounds.texts[row])} is missing.")
+    values = _unknowns(body, len(firsts), labels)
+    values[rounds.order, positions] = body.numbers(value_column, allow_missing=allow_missing)
+    dates = [rounds.texts[i] for i in firsts] if rounds.are_dates else None
+    return Rows(values, list(labels.names), dates, [body.lines[i] for i in firsts])
+
+
+def _own_labels(body: Table) -> Labels:
+    """The names in a long table, in the order in which they first appear."""
+    if len(body.header) == 3:
+        names = [f"{a}-{b}" for a, b in zip(body.names(0), body.names(1), strict=True)]
+    else:
+        first, second = body.row(0)
+        names = body.names(int(is_number(first) and not is_number(second)))
+    return Labels(list(dict.fromkeys(names)))
+
+
+def _unknowns(body: Table, count: int, labels: Labels) -> Vector:
+    require_at_most(count * len(labels), MAX_CELLS, f"Rounds times coordinates in {body.source}")
+    return np.full((count, len(labels)), np.nan)

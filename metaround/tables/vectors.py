@@ -1,0 +1,186 @@
+"""One number for each coordinate: a point, costs or shares."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.errors import MetaroundError
+from metaround.tables.layout import read_grid
+from metaround.tables.matching import first_repeat, header_positions, long_form, require_distinct
+from metaround.tables.names import NAME_WORDS, VALUE_WORDS, Labels, fold, is_unnamed, listed
+from metaround.tables.numbers import is_missing, is_number
+from metaround.tables.rounds import without_time
+from metaround.tables.table import JOINT, Table
+from metaround.text import FilePath, quoted
+
+_DECIMAL_COMMA = re.compile(rf"\s*-?\d+({JOINT}\d+([eE][-+]?\d+| ?%)?)?\s*")
+
+
+def read_vector(path: FilePath, labels: Sequence[str], *, missing: float | None) -> Vector:
+    """Read a number for each of `labels`, in their order.
+
+    The file is long (name, value; for labels "a-b" also a, b, value), wide (names above one
+    row), a matrix with a's down and b's across, or bare numbers in order. A label that it does
+    not name gets `missing`; None refuses that.
+    """
+    known = Labels(labels)
+    grid = read_grid(path, expected=labels)
+    values = _any_form(_rejoined(grid, known), known)
+    absent = np.isnan(values)
+    if absent.any():
+        if missing is None:
+            names = [labels[i] for i in np.flatnonzero(absent).tolist()]
+            raise MetaroundError(f"{grid.source} has no value for {listed(names)}.")
+        values[absent] = missing
+    return values
+
+
+def _any_form(grid: Table, labels: Labels) -> Vector:
+    """The vector, with NaN for labels that the file does not name."""
+    top, width = grid.row(0), len(grid.header)
+    if width == 1:
+        return _bare_column(grid, labels)
+    if len(grid) == 1 and all(map(is_number, top)) and (width == len(labels) or width > 3):
+        return _bare(grid, labels)
+    if _is_matrix(grid, labels):
+        return _matrix(grid.with_header(), labels)
+    if _is_wide(grid, labels):
+        return _wide(grid, labels)
+    if len(grid) * width == len(labels) and all(map(is_number, top)):
+        rows, columns = range(1, len(grid) + 1), range(1, width + 1)
+        if list(labels.names) == [f"{i}-{j}" for i in rows for j in columns]:
+            return _bare(grid, labels)
+    return _long(grid, labels)
+
+
+def _rejoined(grid: Table, labels: Labels) -> Table:
+    """Undo the split of a lone column of decimal commas, such as 0,5 above 0,25."""
+    titles = len(grid) - len(labels)
+    if grid.separator != "," or len(grid.header) != 2 or titles not in (0, 1) or len(labels) < 2:
+        return grid
+    if (titles and JOINT in grid.records[0]) or not all(
+        map(_DECIMAL_COMMA.fullmatch, grid.records[titles:])
+    ):
+        return grid
+    names = grid.column(0)[titles:]
+    if len(set(names)) == len(names) and all(name in labels for name in names):
+        return grid
+    records = [record.replace(JOINT, ",") for record in grid.records]
+    return Table.headless(grid.source, "\t", records, grid.lines)
+
+
+def _bare_column(grid: Table, labels: Labels) -> Vector:
+    cells = grid.column(0)
+    first = next((i for i, cell in enumerate(cells) if is_number(cell) or is_missing(cell)), 0)
+    return _bare(grid.with_header(first - 1) if first else grid, labels)
+
+
+def _bare(table: Table, labels: Labels) -> Vector:
+    values = table.matrix().ravel()
+    if len(values) != len(labels):
+        raise MetaroundError(
+            f"{table.source} has {len(values):,} numbers and no names, but the problem has "
+            f"{len(labels):,} coordinates. Give one number for each, or rows of name and value."
+        )
+    return values
+
+
+def _is_wide(grid: Table, labels: Labels) -> bool:
+    top = grid.row(0)
+    named = {cell for cell in top if cell in labels}
+    if len(top) > 3:
+        return 2 * len(named) >= len(top) - 1 and (len(grid) == 2 or not any(map(is_number, top)))
+    if len(grid) != 2 or len(named) < len(top) - (not is_number(top[0]) and len(top) == 3):
+        words = [cell for cell in top if not is_number(cell)]
+        return len(words) == len(top) and len(named) >= 2 and labels.find_pair(*top[:2]) is None
+    below = grid.row(1)
+    if len(top) == 2 and is_number(top[1]) and below[0] in labels and below[0] != top[0]:
+        raise grid.error(
+            0, "this could be a header of names, or a name and its value. Add a line: name,value."
+        )
+    return True
+
+
+def _wide(grid: Table, labels: Labels) -> Vector:
+    table = without_time(grid.with_header(), labels)
+    if len(table) != 1:
+        raise table.error(
+            None, f"one row of numbers must follow these names, but {len(table):,} do."
+        )
+    vector = np.full(len(labels), np.nan)
+    vector[header_positions(table, labels)] = table.matrix()[0]
+    return vector
+
+
+def _is_matrix(grid: Table, labels: Labels) -> bool:
+    top = grid.row(0)
+    if len(grid) < 2 or len(top) < 3 or is_number(top[0]):
+        return False
+    if len(top) == 3 and labels.find_pair(top[0], top[1]) is not None and is_number(top[2]):
+        return False
+    sides = grid.column(0)[1:200]
+    paired = [any(labels.find_pair(a, b) is not None for a in sides) for b in top[1:200]]
+    return paired[0] or (any(paired) and labels.find_pair(*grid.row(1)[:2]) is None)
+
+
+def _matrix(table: Table, labels: Labels) -> Vector:
+    """Empty cells say nothing, and nor do zeros where there is no such pair."""
+    sides, body = table.names(0), table.select(range(1, len(table.header)))
+    require_distinct(body, sides)
+    cells = body.matrix(allow_missing=True)
+    vector = np.full(len(labels), np.nan)
+    for row, side in enumerate(sides):
+        for top, value in zip(body.header, cells[row].tolist(), strict=True):
+            if value != value:
+                continue
+            i = labels.find_pair(side, top)
+            if value == 0 and (i is None or not np.isnan(vector[i])):
+                continue
+            if i is None:
+                raise table.error(row, labels.unknown(f"{side}-{top}"))
+            if vector[i] not in (0, value) and not np.isnan(vector[i]):
+                raise table.error(row, f"{quoted(labels.names[i])} has two different values.")
+            vector[i] = value
+    return vector
+
+
+def _long(grid: Table, labels: Labels) -> Vector:
+    table = _long_table(grid, labels)
+    if not len(table):
+        raise table.error(None, "no rows of name and value follow.")
+    if len(table.header) > 2 or table.row(0)[0] == "0":
+        table = table.without_index()
+    if len(table.header) == 1:
+        return _bare(table, labels)
+    positions, value_column = long_form(table, labels)
+    repeat = first_repeat(positions)
+    if repeat is not None:
+        raise table.error(repeat, f"{quoted(labels.names[positions[repeat]])} is listed twice.")
+    vector = np.full(len(labels), np.nan)
+    vector[positions] = table.numbers(value_column)
+    return vector
+
+
+def _long_table(grid: Table, labels: Labels) -> Table:
+    """The header is the last row without a number, above the first row that is surely data."""
+    header = None
+    for i in range(min(len(grid), 40)):
+        row = grid.row(i)
+        titled = all(is_unnamed(cell) or fold(cell) in NAME_WORDS + VALUE_WORDS for cell in row)
+        if titled or (is_unnamed(row[0]) and row[1:] == ["0"]):  # pandas calls a Series "0".
+            return grid.with_header(i)
+        pair = labels.find_pair(row[0], row[1]) is not None
+        numeric = any(map(is_number, row))
+        if (
+            pair
+            or row[0] in labels
+            or (numeric and any(cell in labels for cell in row[1:]) and not is_number(row[-1]))
+        ):
+            break
+        if not numeric and all(row[1:]):
+            header = i
+        elif header is not None:
+            break
+    return grid if header is None else grid.with_header(header)
