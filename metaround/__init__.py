@@ -14,10 +14,12 @@ _HOMES = {
     "Relaxation": "relaxation",
     "SetCover": "problems.set_cover",
     "metaround": "api.rounding",
+    "read": "api.read",
 }
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from metaround.api.read import read as read
     from metaround.api.rounding import metaround as metaround
     from metaround.errors import InfeasibleError as InfeasibleError
     from metaround.errors import MetaroundError as MetaroundError

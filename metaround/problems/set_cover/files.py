@@ -6,29 +6,33 @@ from scipy.sparse import csc_array
 from metaround.arrays import Indices, Vector
 from metaround.limits import MAX_CONSTRAINTS, MAX_COORDINATES
 from metaround.problems.set_cover import SetCover
+from metaround.problems.source import Source
 from metaround.text import Tokens
 
 
-def read_scp(tokens: Tokens) -> SetCover:
+def read_scp(file: Source, *, demand: int = 1) -> SetCover:
     """Items, sets, every cost, then for each item a count and its sets."""
+    tokens = file.tokens
     m, n = _sizes(tokens, "items", "sets")
     _, items, sets = _lists(tokens, 2 + n, m, 0, "item", "set", n)
-    return _cover(tokens, items, sets, (m, n), 2 + np.arange(n))
+    return _cover(tokens, items, sets, (m, n), 2 + np.arange(n), demand)
 
 
-def read_rail(tokens: Tokens) -> SetCover:
+def read_rail(file: Source, *, demand: int = 1) -> SetCover:
     """Items, sets, then for each set its cost, a count and its items."""
+    tokens = file.tokens
     m, n = _sizes(tokens, "items", "sets")
     heads, sets, items = _lists(tokens, 2, n, 1, "set", "item", m)
-    return _cover(tokens, items, sets, (m, n), heads)
+    return _cover(tokens, items, sets, (m, n), heads, demand)
 
 
-def read_triples(tokens: Tokens) -> SetCover:
+def read_triples(file: Source, *, demand: int = 1) -> SetCover:
     """Sets, items, then for each item its three sets. Every set costs 1."""
+    tokens = file.tokens
     n, m = _sizes(tokens, "sets", "items")
     _require_end(tokens, 2 + 3 * m, f"item {(len(tokens.numbers) - 2) // 3 + 1} of {m}")
     sets = _members(tokens, np.arange(2, 2 + 3 * m), "set", n)
-    return _cover(tokens, np.repeat(np.arange(m), 3), sets, (m, n), None)
+    return _cover(tokens, np.repeat(np.arange(m), 3), sets, (m, n), None, demand)
 
 
 def _sizes(tokens: Tokens, *kinds: str) -> list[int]:
@@ -81,9 +85,14 @@ def _members(tokens: Tokens, places: Indices, kind: str, count: int) -> Indices:
 
 
 def _cover(
-    tokens: Tokens, items: Indices, sets: Indices, shape: tuple[int, int], costs: Indices | None
+    tokens: Tokens,
+    items: Indices,
+    sets: Indices,
+    shape: tuple[int, int],
+    costs: Indices | None,
+    demand: int,
 ) -> SetCover:
     cost = None if costs is None else tokens.numbers[costs]
     if costs is not None and cost is not None and cost.min() < 0:
         raise tokens.error(int(costs[cost.argmin()]), f"set {cost.argmin() + 1} costs below 0")
-    return SetCover(csc_array((np.ones(len(items)), (items, sets)), shape) > 0, cost)
+    return SetCover(csc_array((np.ones(len(items)), (items, sets)), shape) > 0, cost, demand=demand)

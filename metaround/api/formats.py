@@ -1,0 +1,26 @@
+"""The table of problem file formats. A reader's module loads only when it is needed."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from metaround.problems.source import Source
+
+
+class Format(NamedTuple):
+    """How to read one kind of file.
+
+    `reader` is "module:function" under `metaround.problems`. The function takes a `Source`, and
+    its keyword-only parameters are the format's options. `claims` says whether a file, with the
+    options given, is plainly of this format.
+    """
+
+    reader: str
+    claims: Callable[[Source, Mapping[str, Any]], bool] = lambda file, options: False
+
+
+# The first format that claims a file reads it. Files of bare numbers are left to `layouts`.
+FORMATS = {
+    "scp": Format("set_cover.files:read_scp"),
+    "rail": Format("set_cover.files:read_rail"),
+    "triples": Format("set_cover.files:read_triples"),
+}

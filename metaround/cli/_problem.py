@@ -1,0 +1,46 @@
+"""The options of every command that takes a problem file."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from metaround.api.formats import FORMATS
+
+# Absolute, so that stored options still find the file from another directory.
+_FILE = {"type": click.Path(dir_okay=False, resolve_path=True), "metavar": "FILE"}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "format": {
+        "type": click.Choice(list(FORMATS), case_sensitive=False),
+        "metavar": "NAME",
+        "help": f"How to read the problem, if its content does not tell: {', '.join(FORMATS)}.",
+    },
+    "costs": {**_FILE, "help": "A table of names and costs (or gains) to replace the file's own."},
+    "source": {"metavar": "NODE", "help": "Where paths start."},
+    "target": {"metavar": "NODE", "help": "Where paths end."},
+    "quotas": {**_FILE, "help": "The quotas for a table of people."},
+    "size": {"type": int, "help": "How many to choose."},
+    "capacity": {"type": float, "help": "What a knapsack, or each place, can hold."},
+    "demand": {"type": int, "help": "How often each item must be covered."},
+    "instance": {"type": int, "help": "Which problem of a file that holds several, from 1."},
+}
+
+
+def problem_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options of `read`, and pass those that were given as one dict, `reading`.
+
+    `reading` can be stored as JSON, and ``read(path, **reading)`` opens the problem.
+    """
+
+    @wraps(command)
+    def gathered(*args: Any, **given: Any) -> Any:
+        options = {name: given.pop(f"read_{name}") for name in _OPTIONS}
+        reading = {name: value for name, value in options.items() if value is not None}
+        return command(*args, reading=reading, **given)
+
+    decorated: Callable[..., Any] = gathered
+    for name, settings in reversed(_OPTIONS.items()):
+        flag = f"--{name.replace('_', '-')}"
+        decorated = click.option(flag, f"read_{name}", **settings)(decorated)
+    return decorated

@@ -1,0 +1,40 @@
+"""A problem file, read once however many formats look at it."""
+
+import re
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from metaround.text import FilePath, Tokens, read_text
+
+_LINE = re.compile(r"\S[^\n]*")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+class Source:
+    """`suffix` is in lower case, and is the one before any `.gz`."""
+
+    HEAD = 500
+
+    def __init__(self, path: FilePath) -> None:
+        self.path = Path(path)
+        self.name = str(path)
+        self.suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    @cached_property
+    def text(self) -> str:
+        """The content; a workbook has none."""
+        return "" if self.suffix in _WORKBOOKS else read_text(self.path)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return Tokens(self.text, self.name)
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines that are not blank, stripped."""
+        return [line[0].rstrip() for line in islice(_LINE.finditer(self.text), self.HEAD)]
+
+    def has(self, pattern: str) -> bool:
+        """Whether a line of the head starts with this regular expression, in any letter case."""
+        return any(map(re.compile(pattern, re.IGNORECASE).match, self.head))
