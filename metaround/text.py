@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 FilePath = str | os.PathLike[str]
 
 # In order of preference. Short files cannot tell 8-bit code pages apart, so there is only one.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _SPACE = re.compile(r"\s")
 _BLOCK = 2**18

@@ -24,7 +24,7 @@ def sheet_records(path: FilePath) -> Iterator[tuple[int, str]]:
         require_at_most(size, MAX_FILE_BYTES, f"Unpacked bytes in {path}")
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [
-            book.get_sheet_by_name(about.name)
+            book.get_sheet_by_name(about.name, load_merged_cells=False)
             for about in book.sheets_metadata
             if about.visible == calamine.SheetVisibleEnum.Visible
             and about.typ == calamine.SheetTypeEnum.WorkSheet
