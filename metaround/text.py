@@ -33,8 +33,8 @@ def read_bytes(path: FilePath) -> bytes:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     blocks, size = [], 0
     try:
-        require_at_most(path.stat().st_size, MAX_FILE_BYTES, f"Bytes in {path}")
         with opener(path, "rb") as file:
+            require_at_most(path.stat().st_size, MAX_FILE_BYTES, f"Bytes in {path}")
             while block := file.read(2**22):
                 size += len(block)
                 require_at_most(size, MAX_FILE_BYTES, f"Bytes in {path}")

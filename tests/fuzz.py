@@ -5,10 +5,10 @@
 To fuzz another reader, add a row to TARGETS.
 """
 
+import datetime
 import faulthandler
 import gzip
 import io
-import itertools
 import random
 import re
 import tempfile
@@ -38,9 +38,8 @@ class Target(NamedTuple):
 
 def workbook():
     book, content = openpyxl.Workbook(), io.BytesIO()
-    for row in (["date", "a", "b", "c"], [openpyxl.utils.datetime.MAC_EPOCH, 1, 0.5, True]):
+    for row in (["date", "a", "b", "c"], [datetime.date(2024, 1, 5), 1, 0.5, "3"]):
         book.active.append(row)
-    book.active["D2"] = 3
     book.save(content)
     return content.getvalue()
 
@@ -142,9 +141,9 @@ def fuzz(name, folder, *, seed=0, runs=None, seconds=None):
         path.write_bytes(data)
         target.read(path)  # A seed that is refused would leave the reader's depths untried.
     rng, faults, start = random.Random(seed), {}, time.monotonic()
-    for count in itertools.count():
-        if count == runs or (seconds and time.monotonic() - start > seconds):
-            return count, faults
+    count = 0
+    while count != runs and not (seconds and time.monotonic() - start > seconds):
+        count += 1
         data = mutate(rng.choice(seeds), seeds, rng)
         path.write_bytes(data)
         if seconds:
@@ -164,6 +163,7 @@ def fuzz(name, folder, *, seed=0, runs=None, seconds=None):
         finally:
             if seconds:
                 faulthandler.cancel_dump_traceback_later()
+    return count, faults
 
 
 @click.command()
