@@ -1,6 +1,7 @@
 """The errors that metaround raises."""
 
 from collections.abc import Iterable
+from numbers import Integral
 
 
 class MetaroundError(Exception):
@@ -20,3 +21,9 @@ def require_choice(value: object, choices: Iterable[str], what: str) -> None:
     listed = list(choices)
     if value not in listed:
         raise MetaroundError(f"There is no {what} {value!r}. Choose from {', '.join(listed)}.")
+
+
+def require_whole(value: object, what: str, least: int) -> None:
+    """Refuse anything but a whole number from `least` up."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise MetaroundError(f"{what} is {value!r}; it must be a whole number, at least {least}.")

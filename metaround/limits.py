@@ -5,6 +5,8 @@ from metaround.errors import MetaroundError
 MAX_COORDINATES = 10_000_000
 MAX_CONSTRAINTS = 10_000_000
 MAX_FILE_BYTES = 2**30
+MAX_TICKETS = 1_000_000
+MAX_DAYS = 100_000
 
 
 def require_at_most(count: float, limit: int, what: str) -> None:

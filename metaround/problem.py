@@ -129,6 +129,12 @@ class Problem:
             parts["function"] = _Maximiser(oracle.function)
         return ProblemOracle(**{**parts, "name": name or oracle.name}, problem=self)
 
+    @property
+    def can_test(self) -> bool:
+        """Whether there is any test of a solution. Without one, every vector passes."""
+        own_test = type(self).fault is not Problem.fault
+        return own_test or self._is_solution is not None or self.has_relaxation
+
     def is_solution(self, c: Any) -> bool:
         return self.fault(self.coordinates.vector(c, "The solution", missing=0.0)) is None
 

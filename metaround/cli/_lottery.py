@@ -1,0 +1,86 @@
+"""How commands show a lottery."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from metaround.cli._output import Form, print_csv, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from metaround.lottery import Lottery
+    from metaround.text import FilePath
+
+
+def report(
+    lottery: Lottery,
+    form: Form,
+    out: FilePath | None = None,
+    extra: Mapping[str, object] | None = None,
+) -> None:
+    """Save the lottery to `out`, if given, and print it. `extra` joins the JSON object."""
+    digest = None if out is None else lottery.save(out)
+    if form == "json":
+        print_json({**(extra or {}), **as_dict(lottery), **({"sha256": digest} if digest else {})})
+        return
+    if form == "csv":
+        print_csv(*table(lottery))
+    else:
+        say(*summary(lottery))
+        if lottery.fairness is not None:
+            say("")
+            print_table(*table(lottery), limit=20)
+    if digest:
+        say(f"Saved to {out}. Publish its SHA-256 before the seed is chosen:", err=form == "csv")
+        say(digest, err=form == "csv")
+
+
+def summary(lottery: Lottery) -> list[str]:
+    """A few lines: the lottery's size, and what it promises."""
+    from metaround.lottery.display import count, promises
+
+    calls = f", after {count(lottery.oracle_calls, 'oracle call')}" if lottery.oracle_calls else ""
+    return [f"A lottery of {count(len(lottery.weights), 'solution')}{calls}.", *promises(lottery)]
+
+
+def table(lottery: Lottery) -> tuple[list[str], list[tuple[object, ...]]]:
+    """Each person's chance, the worst off first; or x and the mean where either is not 0."""
+    import numpy as np
+
+    if (fair := lottery.fairness) is not None:
+        chances, labels = lottery.flat_chances, fair.people.labels
+        order = np.argsort((-chances if fair.burden else chances).round(7), kind="stable")
+        rows: list[tuple[object, ...]] = [(labels[i], float(chances[i])) for i in order.tolist()]
+        return ["name", "burden" if fair.burden else "chance"], rows
+    x, mean, labels = lottery.point, lottery.flat_mean, lottery.coordinates.labels
+    used = np.flatnonzero((x != 0) | (mean != 0)).tolist()
+    return ["name", "x", "mean"], [(labels[i], float(x[i]), float(mean[i])) for i in used]
+
+
+def chosen(lottery: Lottery, row: int) -> dict[str, float]:
+    """The entries of solution `row` that are not 0, by label."""
+    solutions, labels = lottery.solutions, lottery.coordinates.labels
+    span = slice(*solutions.indptr[row : row + 2])
+    entries = zip(solutions.indices[span].tolist(), solutions.data[span].tolist(), strict=True)
+    return {labels[i]: amount for i, amount in entries}
+
+
+def as_dict(lottery: Lottery) -> dict[str, object]:
+    """The lottery under its attributes' names. Vectors go by label, and leave out their zeros."""
+    labels = lottery.coordinates.labels
+    facts = ("mode", "beta", "stopped", "oracle_calls", "worst_ratio", "slack")
+    result: dict[str, object] = {name: getattr(lottery, name) for name in facts}
+    if (fair := lottery.fairness) is not None:
+        result |= {"rule": fair.rule, "burden": fair.burden, "proven": fair.proven}
+        result["worst_chance"] = lottery.worst_chance
+        result["unreachable"] = [fair.people.labels[i] for i in fair.unreachable.tolist()]
+        result["chances"] = dict(
+            zip(fair.people.labels, lottery.flat_chances.tolist(), strict=True)
+        )
+    elif lottery.mode == "exact":
+        result |= {"error": lottery.error, "moved": lottery.moved}
+    for name, vector in (("x", lottery.point), ("mean", lottery.flat_mean)):
+        result[name] = {labels[i]: float(vector[i]) for i in vector.nonzero()[0].tolist()}
+    result["weights"] = lottery.weights.tolist()
+    result["solutions"] = [chosen(lottery, row) for row in range(len(lottery.weights))]
+    return result

@@ -1,0 +1,1 @@
+"""Pictures from arrays and names. Each function takes and returns matplotlib axes."""
