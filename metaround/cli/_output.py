@@ -5,10 +5,12 @@ import numbers
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 import click
 
+from metaround.errors import MetaroundError
 from metaround.text import printable
 
 Form = Literal["text", "json", "csv"]
@@ -26,6 +28,18 @@ def output_options(function: Callable[..., None]) -> Callable[..., None]:
         function(form="json" if as_json else "csv" if as_csv else "text", **arguments)
 
     return with_form
+
+
+def require_savable(out: str | None, *inputs: object) -> None:
+    """Refuse, before any work, an `out` that is one of the input paths or has no folder."""
+    if out is None:
+        return
+    target = Path(out)
+    if target.is_dir() or not target.parent.is_dir():
+        raise MetaroundError(f"Cannot write {out}: name a file in a folder that exists.")
+    paths = [Path(given) for given in inputs if isinstance(given, str)]
+    if target.exists() and any(path.exists() and path.samefile(target) for path in paths):
+        raise MetaroundError(f"{out} is an input of this command. Save under another name.")
 
 
 def say(*lines: str, err: bool = False) -> None:

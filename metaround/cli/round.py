@@ -1,0 +1,100 @@
+"""`metaround round`: a problem file and a point in, a lottery out."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from metaround.cli._lottery import report
+from metaround.cli._output import Form, number, output_options, require_savable, say
+from metaround.cli._problem import problem_options
+from metaround.cli._progress import progress
+from metaround.errors import MetaroundError
+
+if TYPE_CHECKING:
+    from metaround.arrays import Vector
+    from metaround.lottery import Lottery
+    from metaround.problem import Problem
+
+
+@click.command()
+@click.argument("file")
+@click.option("--point", metavar="FILE", help="A table of names and values; names left out are 0.")
+@click.option("--oracle", metavar="NAME", help="One of the problem's oracles, such as exact.")
+@click.option("--out", metavar="FILE", help="Save the lottery here, and print its SHA-256.")
+@click.option(
+    "--mode",
+    type=click.Choice(["cover", "pack", "exact"], case_sensitive=False),
+    help="Keep the mean below beta * x, above it, or at x.  [default: the problem's own]",
+)
+@click.option("--method", metavar="NAME", default="auto", help="auto, lp, erlp or softboost.")
+@click.option(
+    "--eps", default=0.01, show_default=True, help="How close to its limit beta must get."
+)
+@click.option("--target-beta", "target", type=float, help="Stop once beta is this good.")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="Stop the search after this.")
+@click.option("--slack", default=0.0, help="Add this to every coordinate of the point.")
+@problem_options
+@output_options
+def command(
+    file: str,
+    point: str | None,
+    oracle: str | None,
+    out: str | None,
+    reading: dict[str, Any],
+    form: Form,
+    **settings: Any,
+) -> None:
+    """Turn a fractional point into a lottery over solutions.
+
+    FILE holds the problem. Without --point, the point is the optimum of its relaxation.
+    Ctrl-C ends the search and gives the best lottery so far.
+    """
+    from metaround import metaround, read
+
+    require_savable(out, file, point, *reading.values())
+    with progress("Rounding") as update:
+        update("reading")
+        problem = read(file, **reading)
+        chosen = problem.oracle(oracle)
+        update("finding the point")
+        lottery = metaround(
+            _point(problem, file, point),
+            chosen,
+            callback=lambda now: update(f"beta {now.beta:.4f}, {now.oracle_calls:,} oracle calls"),
+            **settings,
+        )
+    costs = _costs(problem, lottery)
+    if form == "text":
+        origin = f"read from {point}" if point else "the optimum of the relaxation"
+        say(
+            f"{file}: {problem.n:,} coordinates, {chosen.name} oracle.",
+            f"x is {origin}, with {(lottery.point != 0).sum():,} coordinates that are not 0.",
+        )
+        if costs:
+            what = "cost" if problem.sense == "min" else "gain"
+            of_x, of_draw = map(number, costs.values())
+            say(f"The {what} of x is {of_x}; a draw's expected {what} is {of_draw}.")
+    report(lottery, form, out, {"oracle": chosen.name, **costs})
+
+
+def _point(problem: Problem, file: str, table: str | None) -> Vector:
+    if table is not None:
+        from metaround.tables import read_vector
+
+        return read_vector(table, problem.coordinates.labels, missing=0.0)
+    if problem.cost is None or not problem.has_relaxation:
+        raise MetaroundError(f"{file} has no relaxation and costs to optimise. Give --point.")
+    optimum: Vector = problem.relaxation.minimize(problem.sign * problem.cost)
+    return optimum
+
+
+def _costs(problem: Problem, lottery: Lottery) -> dict[str, float]:
+    """What x and a draw are worth under the problem's own objective."""
+    if problem.cost is None:
+        return {}
+    return {
+        "x_cost": float(problem.cost @ lottery.point),
+        "mean_cost": float(problem.cost @ lottery.flat_mean),
+    }
