@@ -1,0 +1,1 @@
+"""Online learners, their saved state, and backtests."""

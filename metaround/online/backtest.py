@@ -1,0 +1,188 @@
+"""Playing learners through losses, a block of rounds at a time, and keeping the accounts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from metaround.arrays import Indices, Vector
+from metaround.errors import MetaroundError
+from metaround.jit import kernel
+from metaround.limits import MAX_LOSS
+from metaround.online.learner import Learner, Plays, sparse_rows
+from metaround.online.losses import LossStream, LossTable
+
+Adversary = Callable[[int, Vector | None], Any]
+Report = Callable[[int], object]
+
+_BLOCK_ENTRIES = 2**16  # A block stays in the cache between the passes over it.
+_BLOCK_SECONDS = 0.1  # Blocks grow until they take this long, which keeps progress moving.
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """What one learner did. It holds no problem, so it is cheap to send back from a worker."""
+
+    seed: int
+    costs: Vector
+    totals: Vector  # Of the losses, for each coordinate.
+    plays: Plays | None
+    switches: int
+    oracle_calls: int
+    seconds: float
+    guarantee: str
+    alpha: float | None
+    beta: float | None
+    expected_cost: float | None
+
+
+class _Account:
+    """One learner's costs, switches and time, and if asked its decisions."""
+
+    def __init__(self, learner: Learner, keep_decisions: bool) -> None:
+        self.learner = learner
+        self.seconds = 0.0
+        self._costs: list[Vector] = []
+        self._kept: list[Plays] | None = [] if keep_decisions else None
+        self._switches = 0
+        self._last = np.full(learner.n, np.nan)
+
+    def play(self, block: Vector) -> None:
+        started = perf_counter()
+        plays = self.learner._play(self.learner._as_losses(block))
+        self.seconds += perf_counter() - started
+        self.enter(plays, block)
+
+    def enter(self, plays: Plays, block: Vector) -> None:
+        decisions, costs = plays.decisions, np.empty(len(block))
+        index, starts = decisions.indices.astype(np.int64), decisions.indptr.astype(np.int64)
+        self._switches += _settle(
+            starts, index, decisions.data, plays.rows, block, costs, self._last
+        )
+        self._costs.append(costs)
+        if self._kept is not None:
+            self._kept.append(plays)
+
+    def close(self, totals: Vector) -> Record:
+        if not self._costs:
+            raise MetaroundError("There are no rounds in the losses.")
+        plays, learner = None, self.learner
+        if self._kept is not None:
+            offsets = np.cumsum([0, *(part.decisions.shape[0] for part in self._kept)])
+            rows = [part.rows + offset for part, offset in zip(self._kept, offsets, strict=False)]
+            stacked = vstack([part.decisions for part in self._kept], format="csr")
+            plays = Plays(csr_array(stacked), np.concatenate(rows))
+        return Record(
+            *(learner.seed, np.concatenate(self._costs), totals, plays, self._switches - 1),
+            *(learner.oracle_calls, self.seconds, learner.guarantee),
+            *(learner.alpha, learner.beta, learner.expected_cost),
+        )
+
+
+def play_together(
+    learners: Sequence[Learner],
+    losses: LossTable | LossStream,
+    keep_decisions: bool,
+    report: Report,
+) -> list[Record]:
+    """Give every learner the same losses, which are read once. `report` gets rounds played."""
+    accounts = [_Account(learner, keep_decisions) for learner in learners]
+    strictest = min(learners, key=lambda learner: learner.takes_negative)
+    totals, largest = np.zeros(strictest.n), _block_rounds(strictest.n)
+    done, size, began, unread = 0, min(8, largest), perf_counter(), isinstance(losses, LossTable)
+    while len(block := losses.block(done, size)):
+        started = perf_counter()
+        _add_up(block, totals, strictest, losses, done)
+        for account in accounts:
+            account.play(block)
+        done += len(block)
+        report(len(block) * len(accounts))
+        if perf_counter() - started < _BLOCK_SECONDS:
+            size = min(4 * size, largest)
+        if unread and perf_counter() - began > 0.5:  # A long run must not fail at its end.
+            _add_up(losses.block(done, 2**62), np.zeros(strictest.n), strictest, losses, done)
+            unread = False
+    return [account.close(totals) for account in accounts]
+
+
+def play_against(
+    learner: Learner, adversary: Adversary, rounds: int, keep_decisions: bool, report: Report
+) -> Record:
+    """Ask `adversary` for each loss. It sees the last decision, and never the present one."""
+    account, totals = _Account(learner, keep_decisions), np.zeros(learner.n)
+    size, last = min(64, _block_rounds(learner.n)), None
+    for start in range(0, rounds, size):
+        block, decisions = np.empty((2, min(size, rounds - start), learner.n))
+        for k, loss in enumerate(block):
+            what = f"The adversary's loss for round {start + k + 1}"
+            loss[:] = learner.problem.coordinates.vector(adversary(start + k, last), what)
+            learner.require_usable(loss, what)
+            started = perf_counter()
+            decisions[k] = last = learner.predict()
+            learner._finish(learner._as_losses(loss))
+            account.seconds += perf_counter() - started
+            totals += loss
+        account.enter(Plays(sparse_rows(decisions), np.arange(len(block))), LossTable(block).values)
+        report(len(block))
+    return account.close(totals)
+
+
+def _block_rounds(n: int) -> int:
+    return max(_BLOCK_ENTRIES // n, min(256, 2**21 // n), 1)
+
+
+def _add_up(
+    block: Vector, totals: Vector, learner: Learner, losses: LossTable | LossStream, start: int
+) -> None:
+    t = _sum_until_bad(block, totals, -MAX_LOSS if learner.takes_negative else 0.0, MAX_LOSS)
+    if t < len(block):
+        what = "the loss" if learner.sign > 0 else "the gain"
+        learner.require_usable(block[t], f"{losses.place(start + t)}: {what}")
+
+
+@kernel
+def _sum_until_bad(block: Vector, totals: Vector, lowest: float, highest: float) -> int:
+    """Add the rows to `totals`. Return the first with a value out of range, or their number."""
+    for t in range(len(block)):
+        row, fine = block[t], 0
+        for i in range(len(row)):
+            totals[i] += row[i]
+            fine += (row[i] >= lowest) & (row[i] <= highest)
+        if fine < len(row):
+            return t
+    return len(block)
+
+
+@kernel
+def _settle(
+    starts: Indices,
+    index: Indices,
+    value: Vector,
+    rows: Indices,
+    block: Vector,
+    costs: Vector,
+    last: Vector,
+) -> int:
+    """Write each round's cost, and count the changes from `last`, which follows the decisions."""
+    switches, held = 0, np.flatnonzero(last)
+    for t in range(len(rows)):
+        first, end = starts[rows[t]], starts[rows[t] + 1]
+        cost = 0.0
+        for p in range(first, end):
+            cost += value[p] * block[t, index[p]]
+        costs[t] = cost
+        if t == 0 or rows[t] != rows[t - 1]:
+            same = len(held) == end - first
+            for p in range(first, end):
+                same &= last[index[p]] == value[p]
+            if not same:
+                switches += 1
+                for i in held:
+                    last[i] = 0.0
+                held = index[first:end]
+                for p in range(first, end):
+                    last[index[p]] = value[p]
+    return switches

@@ -1,0 +1,216 @@
+"""The protocol that every learner follows."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from metaround.arrays import Indices, Vector
+from metaround.errors import MetaroundError
+from metaround.limits import MAX_LOSS
+from metaround.online.state import Stateful
+from metaround.problem import OracleLike, Problem, ProblemOracle
+from metaround.text import FilePath
+
+Option = bool | int | float | str | None
+
+
+class UnsuitableError(MetaroundError):
+    """The problem or its oracle lacks something that a learner needs."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a learner needs. Whatever it says, losses must also suit the oracle."""
+
+    relaxation: bool = False
+    costs: bool = False  # No gains.
+    nonnegative_solutions: bool = False
+    nonnegative_losses: bool = False
+
+    def require(self, problem: Problem, who: str) -> None:
+        if self.relaxation and not problem.has_relaxation:
+            lack = "a relaxation, and the problem has none"
+        elif self.costs and problem.sense == "max":
+            lack = "costs to minimise, and the problem has gains"
+        elif self.nonnegative_solutions and not problem.nonnegative:
+            lack = "solutions without negative entries, and the problem allows them"
+        else:
+            return
+        raise UnsuitableError(f"The learner {who!r} needs {lack}. Try the learner 'auto'.")
+
+
+class Plays(NamedTuple):
+    """The decisions of a block of rounds: in round t, row ``rows[t]`` of `decisions`."""
+
+    decisions: csr_array  # Indices sorted, and no stored zeros.
+    rows: Indices
+
+
+class Learner(Stateful):
+    """Chooses a solution each round, before it sees what that round costs.
+
+    Call `predict`, act on the decision, then call `update` with the round's losses (for a
+    problem that maximises, its gains). `rounds` counts the updates, `cost` sums what the
+    decisions came to, and `guarantee` says what is promised for this problem and oracle.
+
+    A subclass takes its options as annotated keywords, lists what changes in `_saved`, and writes
+    `_decide` and `_learn`. Those see only losses: gains arrive negated, and `oracle` minimises.
+    """
+
+    name = "custom"
+    needs = Needs()
+    feedback: Literal["full", "semi-bandit", "bandit"] = "full"
+    guarantee = "None."
+    alpha: float | None = None  # The guarantee bounds the regret against this times the optimum.
+    beta: float | None = None  # Of the worst lottery so far, in a learner that rounds.
+    expected_cost: float | None = None  # `cost` averaged over the draws, in one that knows it.
+
+    # A warm solver breaks ties by its history, which a saved state does not hold.
+    _resets_oracle = True
+    _saved = ("rounds", "cost", "rng", "_decision", "_calls")
+
+    def __init__(self, oracle: ProblemOracle, seed: int) -> None:
+        self.problem = oracle.problem
+        self.needs.require(self.problem, self.name)
+        self.oracle = oracle.checked()
+        self.n, self.sign = self.problem.n, self.problem.sign
+        self.seed = seed
+        self.rng = np.random.default_rng(seed)
+        self.rounds = 0
+        self.cost = 0.0
+        self.dates: dict[str, None] = {}  # An ordered set.
+        self.options: dict[str, Option] = {}
+        self.source: dict[str, Option] = {}  # How the commands reopen the problem.
+        self._decision: Vector | None = None
+
+    def __repr__(self) -> str:
+        return f"<Learner {self.name!r} after {self.rounds} rounds of {self.problem!r}>"
+
+    def _decide(self) -> Vector:
+        """Choose this round's solution. Nobody changes the array, so it may be returned again."""
+        raise NotImplementedError
+
+    def _learn(self, loss: Vector) -> None:
+        """Take in a loss, without changing or keeping it. `rounds` already counts this round."""
+        raise NotImplementedError
+
+    def _play(self, losses: Vector) -> Plays:
+        """Play a round for each row of `losses`.
+
+        An override must leave the decisions, `rounds`, `oracle.calls` and the state as this would.
+        """
+        distinct: list[Vector] = []
+        rows = np.empty(len(losses), np.int64)
+        for t, loss in enumerate(losses):
+            decision = self._current()
+            if not distinct or decision is not distinct[-1]:
+                distinct.append(decision)
+            rows[t] = len(distinct) - 1
+            self._finish(loss)
+        return Plays(sparse_rows(np.array(distinct)), rows)
+
+    @property
+    def oracle_calls(self) -> int:
+        return self.oracle.calls
+
+    @property
+    def _calls(self) -> int:
+        return self.oracle.calls
+
+    @_calls.setter
+    def _calls(self, calls: int) -> None:
+        self.oracle.calls = calls
+
+    @property
+    def takes_negative(self) -> bool:
+        """Whether a loss, or for a problem that maximises a gain, may be below 0."""
+        return self.oracle.declared.signed and not self.needs.nonnegative_losses
+
+    def predict(self) -> Vector:
+        """This round's solution, as a flat vector. It stays the same until `update`."""
+        return self._current().copy()
+
+    def update(self, loss: Any, *, date: Any = None) -> None:
+        """End the round with its losses or gains: an array, or a dict or Series by name.
+
+        A `date` that was given before is refused. Whatever is refused changes nothing.
+        """
+        day = None if date is None else self._new_day(date)
+        values = self._read(loss)
+        self.cost += float(self._current() @ values)
+        self._finish(self._as_losses(values))
+        if day is not None:
+            self.dates[day] = None
+
+    def save(self, path: FilePath, *, overwrite: bool = True) -> None:
+        """Write the state atomically, as JSON. `load` resumes exactly where this stands."""
+        from metaround.online.saving import save_learner
+
+        save_learner(self, path, overwrite=overwrite)
+
+    @staticmethod
+    def load(
+        path: FilePath, problem: Problem, *, oracle: str | OracleLike | None = None
+    ) -> "Learner":
+        """Resume a saved learner. Pass `oracle` only if it was not one of the problem's own."""
+        from metaround.online.saving import read_state, resume
+
+        return resume(read_state(path), str(path), problem, oracle)
+
+    def _current(self) -> Vector:
+        if self._decision is None:
+            if self._resets_oracle:
+                self.oracle.reset()
+            self._decision = self._decide()
+        return self._decision
+
+    def _finish(self, loss: Vector) -> None:
+        if self._resets_oracle:
+            self.oracle.reset()
+        self.rounds += 1
+        self._learn(loss)
+        self._decision = None
+
+    def _as_losses(self, values: Vector) -> Vector:
+        return values if self.sign > 0 else 0.0 - values
+
+    def _read(self, given: Any) -> Vector:
+        """The round's feedback as a checked vector, gains still positive."""
+        what = "The loss" if self.sign > 0 else "The gain"
+        values = self.problem.coordinates.vector(given, what)
+        self.require_usable(values, what)
+        return values
+
+    def require_usable(self, values: Vector, what: str) -> None:
+        """Refuse one round's losses or gains, which `what` names, unless the learner takes them."""
+        lowest = -MAX_LOSS if self.takes_negative else 0.0
+        if values.min() >= lowest and values.max() <= MAX_LOSS:
+            return
+        i = int(((values >= lowest) & (values <= MAX_LOSS)).argmin())
+        if np.isnan(values[i]):
+            reason = "the value is missing"
+        elif abs(values[i]) > MAX_LOSS:
+            reason = f"its size must be at most {MAX_LOSS:g}"
+        elif self.oracle.declared.signed:
+            reason = f"the learner {self.name!r} takes no negative values"
+        else:
+            reason = f"the {self.oracle.declared.name} oracle takes no negative values"
+        place = self.problem.coordinates.describe(i)
+        raise MetaroundError(f"{what} is {values[i]} at {place}; {reason}.")
+
+    def _new_day(self, date: Any) -> str:
+        from metaround.tables import iso_date
+
+        day = iso_date(str(date))
+        if day in self.dates:
+            raise MetaroundError(f"The learner has already seen the date {day}.")
+        return day
+
+
+def sparse_rows(dense: Vector) -> csr_array:
+    """As ``csr_array(dense)``, which is several times slower."""
+    places = np.flatnonzero(dense.ravel() != 0)
+    starts = np.searchsorted(places, np.arange(len(dense) + 1) * dense.shape[1])
+    return csr_array((dense.ravel()[places], places % dense.shape[1], starts), shape=dense.shape)

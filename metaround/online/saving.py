@@ -1,0 +1,137 @@
+"""A learner's state as a file, and the test that it is resumed on the same problem."""
+
+import hashlib
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from metaround import storage
+from metaround.errors import MetaroundError
+from metaround.online.learner import Learner, Option
+from metaround.online.table import create
+from metaround.problem import OracleLike, Problem
+from metaround.text import FilePath, quoted
+
+
+class Array(msgspec.Struct, forbid_unknown_fields=True):
+    """An array's bytes, in base 64, since JSON's numbers have no infinity."""
+
+    type: Literal["<f8", "<f4", "<i8", "<i4", "<u8", "|i1", "|u1", "|b1"]
+    shape: list[int]
+    data: bytes
+
+
+class Fingerprint(msgspec.Struct, forbid_unknown_fields=True):
+    """A hash of a problem's names and polytope; without a polytope, its optima for set costs."""
+
+    digest: str
+    optima: list[float]
+
+    def matches(self, other: "Fingerprint") -> bool:
+        return (
+            self.digest == other.digest
+            and len(self.optima) == len(other.optima)
+            and np.allclose(self.optima, other.optima, rtol=1e-5, atol=1e-7)
+        )
+
+
+class StateFile(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    format: str = "metaround-learner"
+    version: int = 1
+    learner: str
+    options: dict[str, Option]
+    seed: int
+    oracle: str
+    oracle_is_own: bool  # Whether the problem has it.
+    problem: Fingerprint
+    source: dict[str, Option]
+    dates: list[str]
+    arrays: dict[str, Array]
+    checksum: str = ""
+
+    def expected_checksum(self) -> str:
+        content = storage.encode(msgspec.structs.replace(self, checksum=""))
+        return hashlib.sha256(content).hexdigest()
+
+
+def fingerprint(problem: Problem) -> Fingerprint:
+    coordinates = problem.coordinates
+    names = coordinates.labels if coordinates.named else None
+    digest = hashlib.sha256(msgspec.json.encode([problem.sense, problem.n, names]))
+    polytope = problem.relaxation.polytope if problem.has_relaxation else None
+    if polytope is not None:
+        matrix = polytope.matrix.sorted_indices()
+        rows = (matrix.indptr, matrix.indices, matrix.data, polytope.row_lower, polytope.row_upper)
+        for part in (*rows, polytope.lower, polytope.upper, polytope.integer):
+            digest.update((part + 0.0).astype("<f8").tobytes())
+        return Fingerprint(digest.hexdigest(), [])
+    if problem.has_relaxation:
+        solve = problem.relaxation.region.solver().minimize
+    elif problem.oracle().exact:
+        solve = problem.oracle().checked()
+    else:
+        return Fingerprint(digest.hexdigest(), [])
+    steps = np.arange(1, problem.n + 1)
+    probes = [problem.sign * (0.1 + steps * np.sqrt(prime) % 1) for prime in (2, 3, 5)]
+    return Fingerprint(digest.hexdigest(), [float(solve(probe) @ probe) for probe in probes])
+
+
+def save_learner(learner: Learner, path: FilePath, *, overwrite: bool) -> None:
+    problem, oracle = learner.problem, learner.oracle.declared
+    arrays = {}
+    for key, value in learner.state().items():
+        little = value.astype(value.dtype.newbyteorder("<"))
+        arrays[key] = Array(little.dtype.str, list(value.shape), little.tobytes())  # type: ignore[arg-type]
+    own = oracle.name in problem.oracles and problem.oracle(oracle.name).function is oracle.function
+    file = StateFile(
+        learner=learner.name,
+        options=learner.options,
+        seed=learner.seed,
+        oracle=oracle.name,
+        oracle_is_own=own,
+        problem=fingerprint(problem),
+        source=learner.source,
+        dates=list(learner.dates),
+        arrays=arrays,
+    )
+    file.checksum = file.expected_checksum()
+    storage.save(path, file, overwrite=overwrite)
+
+
+def read_state(path: FilePath) -> StateFile:
+    file = storage.load(path, StateFile, "learner state")
+    if file.checksum != file.expected_checksum():
+        raise MetaroundError(f"{path} is a damaged learner state file: its checksum is wrong.")
+    return file
+
+
+def resume(
+    file: StateFile, path: str, problem: Problem, oracle: str | OracleLike | None = None
+) -> Learner:
+    if not isinstance(problem, Problem):
+        raise MetaroundError(f"Expected the learner's Problem, not {type(problem).__name__}.")
+    if not file.problem.matches(fingerprint(problem)):
+        raise MetaroundError(
+            f"{path} was saved for another problem: the names, the constraints or the sense "
+            "differ. Use the problem as it was, or start a new learner."
+        )
+    if oracle is None and not file.oracle_is_own:
+        raise MetaroundError(f"{path} was saved with an oracle of your own. Pass it as oracle=.")
+    bound = problem.oracle(file.oracle if oracle is None else oracle)
+    if bound.name != file.oracle:
+        raise MetaroundError(
+            f"{path} was saved with the oracle {quoted(file.oracle)}, not {quoted(bound.name)}."
+        )
+    learner = create(file.learner, bound, file.seed, file.options)
+    try:
+        learner.restore(
+            {
+                key: np.frombuffer(array.data, array.type).reshape(array.shape).copy()
+                for key, array in file.arrays.items()
+            }
+        )
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise MetaroundError(f"{path} is a damaged learner state file: {error}.") from error
+    learner.dates, learner.source = dict.fromkeys(file.dates), file.source
+    return learner
