@@ -4,6 +4,8 @@ from metaround.errors import MetaroundError
 
 MAX_COORDINATES = 10_000_000
 MAX_CONSTRAINTS = 10_000_000
+MAX_CUT_NODES = 100_000
+MAX_TREE_KEYS = 10_000
 MAX_FILE_BYTES = 2**30
 MAX_LOSS = 1e100  # Sums of squares stay finite.
 MAX_TICKETS = 1_000_000

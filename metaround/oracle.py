@@ -49,6 +49,11 @@ class Oracle:
     `ratio` is its guarantee against the best solution, and `relax_ratio` against the best point
     of the relaxation; for gains they are at most 1. `signed` says that it takes losses of mixed
     sign. `costly` says that a call is as dear as a linear program, so that calls are saved.
+
+    `pointwise(loss, rng)` is a form of the oracle that solves the relaxation exactly and rounds
+    its optimum y, with randomness from the numpy generator `rng` alone, so that the expected
+    answer is at most ``relax_ratio * y`` in every coordinate (at least, for gains). Perturbed
+    leaders need it of an oracle that is not exact.
     """
 
     function: Callable[[Vector], Any]
@@ -58,6 +63,7 @@ class Oracle:
     _: KW_ONLY
     costly: bool = False
     name: str = "custom"
+    pointwise: Callable[[Vector, np.random.Generator], Any] | None = None
 
     def __post_init__(self) -> None:
         if not callable(self.function):
@@ -112,6 +118,16 @@ class CheckedOracle:
         if self.routine is not None:
             return self.routine(loss)
         return self.check(self.declared.function(loss.reshape(self.coordinates.shape).copy()))
+
+    def draw(self, loss: Vector, rng: np.random.Generator) -> Vector:
+        """Call the oracle's pointwise form, or the oracle itself if it has none."""
+        if (pointwise := self.declared.pointwise) is None:
+            return self(loss)
+        self.calls += 1
+        if self.routine is not None:
+            solution: Vector = pointwise(loss, rng)
+            return solution
+        return self.check(pointwise(loss.reshape(self.coordinates.shape).copy(), rng))
 
     def check(self, answer: Any) -> Vector:
         """Return `answer` as a flat solution, or raise OracleError."""

@@ -20,10 +20,10 @@ OracleLike = Oracle | Callable[[Vector], Any]
 class _Maximiser:
     """A user's function of gains, as a function of losses."""
 
-    function: Callable[[Vector], Any]
+    function: Callable[..., Any]
 
-    def __call__(self, loss: Vector, /) -> Any:
-        return self.function(0.0 - loss)  # Unlike -loss, this makes no negative zeros.
+    def __call__(self, loss: Vector, /, *rest: Any) -> Any:
+        return self.function(0.0 - loss, *rest)  # Unlike -loss, this makes no negative zeros.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +60,7 @@ class Problem:
     """
 
     nonnegative = True  # No solution has a negative entry.
+    convex = False  # Every mean of solutions is a solution.
 
     def __init__(
         self,
@@ -127,6 +128,7 @@ class Problem:
         minimises = isinstance(oracle, ProblemOracle) or isinstance(oracle.function, Routine)
         if self.sense == "max" and not minimises:
             parts["function"] = _Maximiser(oracle.function)
+            parts["pointwise"] = oracle.pointwise and _Maximiser(oracle.pointwise)
         return ProblemOracle(**{**parts, "name": name or oracle.name}, problem=self)
 
     @property
