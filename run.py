@@ -7,6 +7,7 @@ python3 run.py ARGS           any other `metaround` command
 
 import hashlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -27,11 +28,16 @@ def set_up(extras: str) -> None:
     if installed.startswith(wanted):
         return
     print(f"Setting up {VENV}. This takes a minute or two.", file=sys.stderr)
-    if not installed.startswith(base):
-        # Start afresh after a set-up of ours that broke off, or after the folder has moved.
-        # An environment that someone else made has no stamp, and keeps its packages.
-        venv.create(VENV, clear=STAMP.exists(), symlinks=os.name != "nt", with_pip=True)
+    # Start afresh after a set-up that broke off, or after the folder has moved. An environment
+    # that someone else made has no stamp, and keeps its packages.
+    if STAMP.exists() and not installed.startswith(base):
+        for part in VENV.iterdir():
+            if part.is_dir() and not part.is_symlink():
+                shutil.rmtree(part)
+    VENV.mkdir(exist_ok=True)
     STAMP.write_text("", encoding="utf-8")
+    if not installed.startswith(base):
+        venv.create(VENV, symlinks=os.name != "nt", with_pip=True)
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, "--editable", f".{extras}"], cwd=ROOT, stdout=sys.stderr, check=True)
     STAMP.write_text(wanted, encoding="utf-8")

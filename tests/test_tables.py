@@ -86,6 +86,7 @@ def test_forms_of_a_vector(file, text):
         ("3,1\n1,0.5", "could be a header"),
         ("2,0.5\n3,1", [0, 0.5, 1]),
         ("3,1", [0, 0, 1]),
+        ("set,x\n1.0,0.5\n3.0,1.0", [0.5, 0, 1]),
         ("1,0\n2,1\n3,1", [0, 1, 1]),
         ("x,set\n1,2\n1,3", [0, 1, 1]),
         ("name,x\n7,1\n8,2", "'7' is not one of"),
@@ -193,12 +194,15 @@ DAYS = ["2024-01-05", "2024-01-16"]
     [
         ("a,b,c\n0.2,0.5,0.1\n0.4,1,0.3", None),
         ("0.2,0.5,0.1\n0.4,1,0.3", None),
+        ("a,b,Remarks,c\n0.2,0.5,,0.1\n0.4,1,see 2,0.3", None),
+        ("When,Details,\nround,name,loss\n1,a,.2\n1,b,.5\n1,c,.1\n2,c,.3\n2,b,1\n2,a,.4", None),
         ("2.0e-01 5.0e-01 1.0e-01\n4.0e-01 1.0e+00 3.0e-01\n", None),
         ("0,1,2\n0.2,0.5,0.1\n0.4,1,0.3", None),
         (",0,1,2\n0,0.2,0.5,0.1\n1,0.4,1,0.3", None),
         ("Losses, weekly\n\nC;A;B;\n0,1;0,2;0,5;\n;;;\n0,3;0,4;1;", None),
         ("Unnamed: 0,a,b,c\n7,0.2,0.5,0.1\n3,0.4,1,0.3", None),
         ("round,a,b,c\n10,0.4,1,0.3\n9,0.2,0.5,0.1", None),
+        ("t,note,id,x\n1,,a,.2\n1,ok,b,.5\n1,,c,.1\n2,,c,.3\n2,,b,1\n2,,a,.4", None),
         ("week,a,b,c\nW9,0.2,0.5,0.1\nW10,0.4,1,0.3", None),
         ("Date,a,b,c\n2024-01-16,0.4,1,0.3\n2024-01-05,0.2,0.5,0.1", DAYS),
         ("2024-01-05,0.2,0.5,0.1\n2024-01-16,0.4,1,0.3", DAYS),
@@ -234,6 +238,9 @@ def test_forms_of_rows(file, text, dates, own_names):
         ("1,0,2\n0.5,1,0", [[1, 0, 2], [0.5, 1, 0]]),
         ("round,1,2,3\n1,2,1,3\n2,1,2,3", [[2, 1, 3], [1, 2, 3]]),
         ("round,set,loss\n1,1,1\n1,2,1\n1,3,2", [[1, 1, 2]]),
+        ("1,2,3\n1,0,0", [[1, 0, 0]]),
+        ("1,2,3\n4,5,6", "could be the names"),
+        ("1.0,2.0,3.0\n0.2,0.5,0.1", "could be the names"),
         ("2,1,3\n1,2,3", "could be the names"),
         ("1,2,4\n0.2,0.5,0.1", "could be the names"),
     ],
@@ -264,7 +271,7 @@ def test_header_of_numbers(file, text, expected):
         ("date,a,b,c\n13/02/2024,1,2,3\n02/14/2024,1,2,3", "line 3: .* another order"),
         ("date,a,b,c\n2024-01-01,1,2,3\n2024-02-30,1,2,3", "line 3: '2024-02-30' is not a date"),
         ("date,a,b,c\n2024-01-01,1,2,3\n1 Jan 2024,1,2,3", "line 3: .* also on line 2"),
-        ("date,a,b,c\n2024-01-01,1,2,3\nTotal,1,2,3", "line 3: 'Total'"),
+        ("date,a,b,c\n2024-01-01,1,2,3\nTotal,1,2,3", "line 3: the row 'Total'"),
         ("week,a,b,c\nW1,1,2,3\nTotal,1,2,3", "line 3: the row 'Total'"),
         ("round,name,loss\n1,a,1\n1,b,1", "'c' for '1' is missing"),
         ("round,name,loss\n1,a,1\n1,a,1", "line 3: 'a' is listed twice"),
@@ -310,7 +317,10 @@ def test_workbook(file, tmp_path):
     book.save(tmp_path / "t.XLSX")
     rows = read_rows(tmp_path / "t.XLSX", ["2", "007", "c"])
     assert (rows.values.tolist(), rows.dates, rows.lines) == ([[2, 1.234, 3]], DAYS[:1], [4])
-    book["Empty"]["A1"] = "more"
+    book["Empty"]["A1"] = "Read me"
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx").header == ["Date", "007", "2", "c"]
+    book["Empty"]["A2"] = 5
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(MetaroundError, match="several sheets"):
         read_table(tmp_path / "t.xlsx")
@@ -375,6 +385,7 @@ def test_memberships(file, text, costs):
         (read_edges, "ann,bob\ncy,di", "could be a header"),
         (read_edges, "source,target\na,b\n,c", "line 3: the name in column 'source'"),
         (read_edges, "source,target,km,toll\na,b,1,2", "unclear"),
+        (read_memberships, "set,item,cost\ns,a,1\nTotal,,1", "line 3: the name in column 'item'"),
         (read_memberships, ",s,t\na,1,0\nb,1,1", "a set or an item"),
         (read_memberships, "set,a,b\ns,1,0\nt,2,1", "line 3: '2' in column 'a'"),
         (read_memberships, "set,item,cost\ns,a,1\ns,b,2", "line 3: 's' costs 2 here"),
@@ -384,6 +395,11 @@ def test_memberships(file, text, costs):
 def test_bad_pairs(file, reader, text, message):
     with pytest.raises(MetaroundError, match=message):
         reader(file(text))
+
+
+def test_names_that_look_the_same_are_the_same(file):
+    edges = read_edges(file("from,to\na,Zoe\u0308\u00a0B\nZo\u00eb B,c"))
+    assert edges.targets[0] == edges.sources[1]
 
 
 NAMES = st.text("ab1 =+-@'\",;|\t#", min_size=1, max_size=6).filter(lambda s: s == s.strip())

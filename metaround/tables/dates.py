@@ -12,6 +12,7 @@ _MONTH_NAMES = (
     *("august", "september", "october", "november", "december"),
 )
 _MONTHS = {name[:k]: i for i, name in enumerate(_MONTH_NAMES, 1) for k in (3, 4, 9)}
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
 _CLOCK = re.compile(
     r"(?:,? +|t)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?"
@@ -28,9 +29,11 @@ def readings(cell: str) -> Readings:
     """Every moment that `cell` could mean; none if it is not a date."""
     if len(cell) > 60 or not cell.isascii():
         return {}
-    text = _WEEKDAY.sub("", cell.lower())
-    clock = _CLOCK.search(text)
     try:
+        if _ISO.fullmatch(cell):
+            return {"": datetime.fromisoformat(cell)}
+        text = _WEEKDAY.sub("", cell.lower())
+        clock = _CLOCK.search(text)
         moment = _time(clock) if clock else time()
         days = _days(text[: clock.start()] if clock else text)
         found = {order: datetime.combine(day, moment) for order, day in days.items()}

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
@@ -66,8 +67,19 @@ def _text_records(
         separator = hint[1]
         lines[text.count("\n", 0, hint.start(1))] = ""
     else:
-        separator = _separator(list(islice(filter(str.strip, lines), _SAMPLE)), known)
+        sample = list(islice(filter(str.strip, lines), _SAMPLE))
+        if len(sample) > 1 and not lines[1].strip() and _is_sentence(lines[0], sample[1], known):
+            lines[0], sample = "", sample[1:]
+        separator = _separator(sample, known)
     return separator, _records(lines, separator, source, first_line)
+
+
+def _is_sentence(line: str, below: str, known: _Known) -> bool:
+    """Whether the commas of a line that stands alone are those of prose, not of the table."""
+    cells = line.split(",")
+    spaced = ", " in line and ", " not in below and not re.search(r'[;|\t"]', line)
+    worded = any(" " in cell.strip() for cell in cells) and not any(map(is_number, cells))
+    return spaced and worded and not known.count(cells)
 
 
 def _separator(sample: list[str], known: _Known) -> str:
@@ -126,7 +138,8 @@ def _below_titles(source: str, separator: str, rows: Iterable[Numbered], known: 
     for line, record in rows:
         if record and not record.isspace():  # A joint counts as white space.
             lines.append(line)
-            records.append(record)
+            # Spellings that look the same must give the same name.
+            records.append(unicodedata.normalize("NFC", record).replace("\u00a0", " "))
     if not records:
         raise MetaroundError(f"{source} is empty.")
     sample = [record.split(JOINT, 2000)[:2000] for record in records[:_SAMPLE]]

@@ -1,12 +1,29 @@
 """Which coordinate each column of a wide table, or each row of a long one, belongs to."""
 
+import re
+
 import numpy as np
 
 from metaround.arrays import Indices
 from metaround.tables.names import NAME_WORDS, VALUE_WORDS, Labels, fold, listed
-from metaround.tables.numbers import is_number
-from metaround.tables.table import Table
+from metaround.tables.numbers import is_missing, is_number
+from metaround.tables.table import JOINT, Table
 from metaround.text import quoted
+
+
+def without_remarks(table: Table, labels: Labels | None) -> Table:
+    """Drop the columns that are no label's and hold no number, if others remain."""
+    remarks = {j for j, title in enumerate(table.header) if labels is None or title not in labels}
+    worded = set()
+    for row in table.rows():
+        remarks = {j for j in remarks if not is_number(row[j])}
+        worded |= {j for j in remarks if not is_missing(row[j])}
+        if not remarks:
+            break
+    if labels is None:  # An empty column is then a coordinate without values.
+        remarks &= worded
+    kept = [j for j in range(len(table.header)) if j not in remarks]
+    return table.select(kept) if kept else table
 
 
 def header_positions(table: Table, labels: Labels) -> list[int]:
@@ -59,12 +76,16 @@ def long_form(table: Table, labels: Labels) -> tuple[Indices, int]:
 
 def _row_positions(table: Table, key: tuple[int, ...], labels: Labels) -> Indices:
     finder = labels.find if len(key) == 1 else labels.find_pair
-    names = list(zip(*(table.names(j) for j in key), strict=True))
-    found = {name: finder(*name) for name in dict.fromkeys(names)}
-    for name, position in found.items():
+    names = list(map(JOINT.join, zip(*(table.names(j) for j in key), strict=True)))
+    found = dict.fromkeys(names, 0)
+    for name in found:
+        position = finder(*name.split(JOINT))
+        if position is None:  # A column of whole numbers with a gap in it is saved as 1.0, 2.0.
+            position = finder(*(re.sub(r"^(\d+)\.0+$", r"\1", part) for part in name.split(JOINT)))
         if position is None:
-            raise table.error(names.index(name), labels.unknown("-".join(name)))
-    return np.array([found[name] for name in names], dtype=np.int64)
+            raise table.error(names.index(name), labels.unknown(name.replace(JOINT, "-")))
+        found[name] = position
+    return np.fromiter(map(found.__getitem__, names), np.int64, len(names))
 
 
 def first_repeat(keys: Indices) -> int | None:

@@ -59,11 +59,15 @@ def read_memberships(path: FilePath) -> Memberships:
     if _is_matrix(grid):
         return _matrix(grid.with_header())
     table, first, second, cost = _pair_columns(grid, _SETS, _ITEMS, COST_WORDS)
-    names, cells = table.names(first), table.column(second)
-    gap = None
+    names, gap = table.names(first), None
     if fold(table.header[second]) in _ITEM_LISTS:
-        gap = "[;,|]" if any(re.search("[;,|]", cell) for cell in cells) else None
-        gap = gap or (r"\s+" if len(set(names)) == len(names) else None)
+        cells = table.column(second)
+        if any(re.search("[;,|]", cell) for cell in cells):
+            gap = "[;,|]"
+        elif len(set(names)) == len(names):
+            gap = r"\s+"
+    else:
+        cells = table.names(second)
     members: dict[str, dict[str, None]] = {name: {} for name in names}
     items: dict[str, None] = {}
     for name, cell in zip(names, cells, strict=True):

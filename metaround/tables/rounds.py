@@ -56,17 +56,17 @@ def read_rounds(table: Table, columns: list[int]) -> Rounds | None:
     """Order the rows by their dates, else by their round numbers, else as they first appear."""
     cells = {j: table.column(j) for j in columns}
     for j, column in cells.items():
+        if fold(column[-1]).rstrip(":") in ("total", "totals", "sum", "mean", "average"):
+            raise table.error(-1, f"the row {quoted(column[-1])} is not a round. Remove it.")
         coded = fold(table.header[j]) in _DATE_WORDS and all(map(readings, set(column)))
         if coded or any(map(is_dated, column[:20])):
             for clock in cells.values():
                 if clock is not column and ":" in clock[0] and not is_dated(clock[0]):
                     column = [f"{day} {time}" for day, time in zip(column, clock, strict=True)]
             dates = iso_dates(column, table.error)
-            return Rounds(np.unique(dates, return_inverse=True)[1], dates, are_dates=True)
+            rank = {date: i for i, date in enumerate(sorted(set(dates)))}
+            return Rounds(np.array([rank[date] for date in dates]), dates, are_dates=True)
     for j, column in cells.items():
-        for i, cell in enumerate(column):
-            if fold(cell).rstrip(":") in ("total", "totals", "sum", "mean", "average"):
-                raise table.error(i, f"the row {quoted(cell)} is not a round. Remove it.")
         if is_unnamed(table.header[j]) and is_whole(column[0]):
             cells = {k: other for k, other in cells.items() if k != j}  # Only a row's index.
     if not cells:

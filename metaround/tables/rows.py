@@ -8,7 +8,7 @@ import numpy as np
 from metaround.arrays import Indices, Vector
 from metaround.limits import require_at_most
 from metaround.tables.layout import read_grid
-from metaround.tables.matching import first_repeat, header_positions, long_form
+from metaround.tables.matching import first_repeat, header_positions, long_form, without_remarks
 from metaround.tables.names import NAME_WORDS, VALUE_WORDS, Labels, fold, is_unnamed, listed
 from metaround.tables.numbers import is_missing, is_number, is_whole, parse_number
 from metaround.tables.rounds import (
@@ -41,7 +41,7 @@ def read_rows(path: FilePath, labels: Sequence[str] | None, *, allow_missing: bo
     or absent is NaN. If `labels` is None, the file's own names are taken.
     """
     known = None if labels is None else Labels(labels)
-    grid = read_grid(path, expected=[*(labels or ()), *TIME_WORDS])
+    grid = read_grid(path, expected=[*(labels or ()), *TIME_WORDS, *NAME_WORDS, *VALUE_WORDS])
     table = grid.with_header() if _has_header(grid, known) else _titled(grid, known)
     if not len(table):
         raise table.error(None, "no rows follow the header.")
@@ -49,47 +49,57 @@ def read_rows(path: FilePath, labels: Sequence[str] | None, *, allow_missing: bo
     body = without_time(table, known)
     if not body.header:
         raise table.error(None, "there is no column of values.")
-    if rounds and _is_long(body, known):
+    if rounds and _is_long(body, rounds, known):
         return _long(body, rounds, known, allow_missing)
+    body = without_remarks(body, known)
     return _wide(body, rounds, known or Labels(body.header), allow_missing)
 
 
 def _has_header(grid: Table, labels: Labels | None) -> bool:
     """Whether the first row holds names, though they may be numbers such as 1, 2, 3."""
     top = grid.row(0)
-    if any(map(is_dated, top)) and not (labels and all(cell in labels for cell in top[1:])):
+    if any(is_dated(cell) for cell in top if not (labels and cell in labels)):
         return False
     if labels and any(cell in labels and not is_number(cell) for cell in top):
         return True
     if not all(is_number(cell) or is_missing(cell) for cell in top):
         return True
+    verdict = _numbers_are_names(grid, top, labels)
+    if verdict is None:
+        raise grid.error(
+            0,
+            f"{listed(top)} could be the names of the columns or the first round. "
+            "Add a header with the names, and before them a column called round.",
+        )
+    return verdict
+
+
+def _numbers_are_names(grid: Table, top: list[str], labels: Labels | None) -> bool | None:
+    """Judge a first row of numbers by the rows below it; None if they leave it open."""
     below = [grid.row(i) for i in range(1, min(len(grid), 2 + 2000 // len(top)))]
     indexed = not top[0] and bool(below) and all(row[0] for row in below)
     names = top[indexed:]
-    if not below or len(set(names)) < len(names):
+    n = len(names)
+    if not below or len(set(names)) < n:
         return False
-    own = labels or Labels([str(j + 1) for j in range(len(names))])
-    if len(names) == len(own) and all(name in own for name in names):
-        if sorted(below[0]) != sorted(top):
-            return True
-    elif not all(map(is_whole, names)):
-        return False
-    else:
-        cells = [cell for row in below for cell in row[indexed:]]
-        whole = all(is_whole(cell) or not cell for cell in cells)
-        largest = max(parse_number(cell, ".") or parse_number(cell, ",") or 0 for cell in cells)
-        smallest = min(map(int, names))
-        if indexed or (len(names) > 2 and smallest > 10 * largest > 0):
-            return True  # Identifiers, such as those of sensors.
-        if names == [str(j) for j in range(len(names))] and len(names) > 2 and not whole:
-            return True
-        if whole or (smallest == 0 and names[0] != "0") or len(names) == 1:
-            return False
-    raise grid.error(
-        0,
-        f"{listed(top)} could be the names of the columns or the first round. "
-        "Add a header with the names, and before them a column called round.",
-    )
+    cells = [cell for row in below for cell in row[indexed:]]
+    whole = all(is_whole(cell) or not cell for cell in cells)
+    largest = max(map(_size, cells))
+    own = labels or Labels([str(j + 1) for j in range(n)])
+    if n == len(own) and all(name in own for name in names):
+        like_data = (whole and largest >= max(map(_size, names)) and n <= 5) or n == 1
+        return True if indexed or not (like_data or sorted(below[0]) == sorted(top)) else None
+    if not all(map(is_whole, names)):  # A program may have written 1, 2, 3 as 1.0, 2.0, 3.0.
+        return None if n > 2 and [f"{_size(name):g}" for name in names] == [*own.names] else False
+    if indexed or (n > 2 and min(map(int, names)) > 10 * largest > 0):
+        return True  # Identifiers, such as those of sensors.
+    if names == [str(j) for j in range(n)] and not whole:  # pandas numbers columns from 0.
+        return True if n > 2 else None
+    return False if whole or "0" in names or n == 1 else None
+
+
+def _size(cell: str) -> float:
+    return parse_number(cell, ".") or parse_number(cell, ",") or 0.0
 
 
 def _titled(grid: Table, labels: Labels | None) -> Table:
@@ -110,19 +120,18 @@ def _titled(grid: Table, labels: Labels | None) -> Table:
     return grid.renamed(header)
 
 
-def _is_long(body: Table, labels: Labels | None) -> bool:
+def _is_long(body: Table, rounds: Rounds, labels: Labels | None) -> bool:
     titles = [fold(title) for title in body.header]
     if len(titles) < 2 or (labels and sum(title in labels for title in body.header) >= 2):
         return False
-    if len(titles) <= 3 and titles[-1] in VALUE_WORDS and titles[0] in (*NAME_WORDS, "source"):
-        return True
-    words = [cell for cell in body.row(0) if not is_number(cell) and not is_missing(cell)]
+    first = body.row(0)
+    if any(title in VALUE_WORDS for title in titles):
+        keys = [j for j, title in enumerate(titles) if title in (*NAME_WORDS, "source")]
+        if keys and (len(titles) <= 3 or not is_number(first[keys[0]])):
+            return True
+    words = [j for j, cell in enumerate(first) if not is_number(cell) and not is_missing(cell)]
     if labels is None:
-        return (
-            len(titles) == 2
-            and len(words) == 1
-            and not any(map(is_number, body.column(body.row(0).index(words[0]))[:20]))
-        )
+        return len(titles) == 2 and len(words) == 1 and len(set(rounds.texts)) < len(body)
     named = any(title in labels for title in body.header)
     return not named and (bool(words) or any(title in VALUE_WORDS for title in titles))
 
@@ -179,11 +188,13 @@ def _long(body: Table, rounds: Rounds, labels: Labels | None, allow_missing: boo
 
 def _own_labels(body: Table) -> Labels:
     """The names in a long table, in the order in which they first appear."""
-    if len(body.header) == 3:
+    titled = body.find(*NAME_WORDS)
+    if titled is not None:
+        names = body.names(titled)
+    elif len(body.header) > 2:
         names = [f"{a}-{b}" for a, b in zip(body.names(0), body.names(1), strict=True)]
     else:
-        first, second = body.row(0)
-        names = body.names(int(is_number(first) and not is_number(second)))
+        names = body.names(int(is_number(body.row(0)[0])))
     return Labels(list(dict.fromkeys(names)))
 
 

@@ -1,6 +1,7 @@
 """A table of text cells that remembers the line of each row."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ MAX_CELLS = 250_000_000
 JOINT = "\x1f"
 
 _CELLS_AT_ONCE = 50_000
+_PERCENT = re.compile(r"%(?![0-9])")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -119,7 +121,8 @@ class Table:
         """The cells of the column of that name or position."""
         place = self.places[self._position(column)]
         split = (record.split(JOINT, place + 1) for record in self.records)
-        return [unguard(cells[place].strip()) if place < len(cells) else "" for cells in split]
+        cells = [row[place].strip() if place < len(row) else "" for row in split]
+        return [unguard(cell) if "'" in cell else cell for cell in cells]
 
     def names(self, column: str | int) -> list[str]:
         """Like `column`, for cells that must not be empty."""
@@ -198,9 +201,10 @@ class Table:
 
 
 def _convert_plain(records: list[str], places: list[int], mark: str, out: Vector) -> bool:
-    """Fill `out` at numpy's speed, if every cell is a finite number with no decoration."""
+    """Fill `out` at numpy's speed, if every cell is a plain finite number or percentage."""
     if mark == ",":
         records = [record.replace(".", "?").replace(",", ".") for record in records]
+    records = [_PERCENT.sub("e-2", record) if "%" in record else record for record in records]
     with suppress(ValueError):
         values = np.loadtxt(records, delimiter=JOINT, usecols=places, comments=None, ndmin=2)
         if values.shape == out.shape and np.isfinite(values).all():

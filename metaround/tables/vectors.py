@@ -8,7 +8,13 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
 from metaround.tables.layout import read_grid
-from metaround.tables.matching import first_repeat, header_positions, long_form, require_distinct
+from metaround.tables.matching import (
+    first_repeat,
+    header_positions,
+    long_form,
+    require_distinct,
+    without_remarks,
+)
 from metaround.tables.names import NAME_WORDS, VALUE_WORDS, Labels, fold, is_unnamed, listed
 from metaround.tables.numbers import is_missing, is_number
 from metaround.tables.rounds import without_time
@@ -64,9 +70,9 @@ def _rejoined(grid: Table, labels: Labels) -> Table:
         map(_DECIMAL_COMMA.fullmatch, grid.records[titles:])
     ):
         return grid
-    names = grid.column(0)[titles:]
-    if len(set(names)) == len(names) and all(name in labels for name in names):
-        return grid
+    for names in (grid.column(0)[titles:], grid.row(0) if len(grid) == 2 else [""]):
+        if len(set(names)) == len(names) and all(name in labels for name in names):
+            return grid
     records = [record.replace(JOINT, ",") for record in grid.records]
     return Table.headless(grid.source, "\t", records, grid.lines)
 
@@ -104,7 +110,7 @@ def _is_wide(grid: Table, labels: Labels) -> bool:
 
 
 def _wide(grid: Table, labels: Labels) -> Vector:
-    table = without_time(grid.with_header(), labels)
+    table = without_remarks(without_time(grid.with_header(), labels), labels)
     if len(table) != 1:
         raise table.error(
             None, f"one row of numbers must follow these names, but {len(table):,} do."
@@ -130,19 +136,19 @@ def _matrix(table: Table, labels: Labels) -> Vector:
     sides, body = table.names(0), table.select(range(1, len(table.header)))
     require_distinct(body, sides)
     cells = body.matrix(allow_missing=True)
-    vector = np.full(len(labels), np.nan)
+    given: dict[int, float] = {}
     for row, side in enumerate(sides):
         for top, value in zip(body.header, cells[row].tolist(), strict=True):
-            if value != value:
-                continue
-            i = labels.find_pair(side, top)
-            if value == 0 and (i is None or not np.isnan(vector[i])):
+            i = labels.find_pair(side, top) if value == value else None
+            if value != value or (value == 0 and (i is None or i in given)):
                 continue
             if i is None:
                 raise table.error(row, labels.unknown(f"{side}-{top}"))
-            if vector[i] not in (0, value) and not np.isnan(vector[i]):
+            if given.get(i, 0) not in (0, value):
                 raise table.error(row, f"{quoted(labels.names[i])} has two different values.")
-            vector[i] = value
+            given[i] = value
+    vector = np.full(len(labels), np.nan)
+    vector[list(given)] = list(given.values())
     return vector
 
 

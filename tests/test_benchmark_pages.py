@@ -1,0 +1,20 @@
+"""The page that a benchmark writes."""
+
+import math
+
+from benchmarks import report
+
+
+def test_page(tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "folder", tmp_path)
+    page = report.Page("race", "A race", quick=True)
+    page.table(["case", "ratio"], [("a|b", 1234.5), ("c", math.nan), ("d", 1 / 3)])
+    text = page.save().read_text(encoding="utf-8")
+    assert "| --- | --: |\n| a\\|b | 1,234 |\n| c | – |\n| d | 0.333 |" in text
+    assert "Quick run" in text
+    assert "`python -m benchmarks race --quick`" in text
+
+
+def test_median_time_keeps_to_its_budget():
+    ticks = iter([0, 1, 1, 6, 6, 8])
+    assert report.median_time(lambda: None, repeats=9, budget=7, clock=lambda: next(ticks)) == 2
