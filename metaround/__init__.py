@@ -8,13 +8,19 @@ _HOMES = {
     "Experts": "problems.experts",
     "InfeasibleError": "errors",
     "Learner": "online.learner",
+    "LinearProgram": "problems.linear_program",
     "Lottery": "lottery",
+    "MaxCut": "problems.max_cut",
     "MetaroundError": "errors",
+    "MetricLabeling": "problems.metric_labeling",
+    "Model": "problems.model",
     "Oracle": "oracle",
     "OracleError": "errors",
     "Problem": "problem",
     "Relaxation": "relaxation",
+    "SearchTree": "problems.search_tree",
     "SetCover": "problems.set_cover",
+    "ShortestPath": "problems.shortest_path",
     "backtest": "api.online",
     "learner": "api.online",
     "metaround": "api.rounding",
@@ -23,6 +29,12 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from metaround.problems.linear_program import LinearProgram as LinearProgram
+    from metaround.problems.search_tree import SearchTree as SearchTree
+    from metaround.problems.metric_labeling import MetricLabeling as MetricLabeling
+    from metaround.problems.max_cut import MaxCut as MaxCut
+    from metaround.problems.shortest_path import ShortestPath as ShortestPath
+    from metaround.problems.model import Model as Model
     from metaround.api.online import backtest as backtest
     from metaround.api.online import learner as learner
     from metaround.api.read import read as read

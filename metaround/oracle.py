@@ -30,6 +30,8 @@ class Routine:
     """
 
     compiled: Compiled | None = None
+    # Answers a row of losses each, as the values, columns and row starts of a CSR matrix.
+    many: Callable[[Vector], tuple[Vector, NDArray[np.int32], NDArray[np.int32]]] | None = None
 
     def __call__(self, loss: Vector, /) -> Vector:
         raise NotImplementedError
@@ -40,6 +42,14 @@ class Routine:
 
     def reset(self) -> None:
         """Forget earlier calls, so that the next answer depends on its loss alone."""
+
+    def memory(self) -> NDArray[Any] | None:
+        """What a warm solver knows, in a form that can be saved and given to `resume`."""
+        return None
+
+    def resume(self, memory: NDArray[Any] | None) -> None:
+        """As `reset`, except that the next answer may also depend on `memory`."""
+        self.reset()
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,22 @@ class Format(NamedTuple):
 
 # The first format that claims a file reads it. Files of bare numbers are left to `layouts`.
 FORMATS = {
+    "tntp": Format(
+        "shortest_path.files:read_tntp",
+        lambda file, options: file.suffix == ".tntp" or file.has("<NUMBER OF"),
+    ),
+    "shortest-path": Format(
+        "shortest_path.files:read_table",
+        lambda file, options: "source" in options or "target" in options,
+    ),
+    "mps": Format(
+        "model.mps:read_mps",
+        lambda file, _: file.suffix == ".mps" or file.has(r"ROWS\n+ *[NLGE]\s+\S|\*SENSE:"),
+    ),
+    "lp": Format(
+        "model.lp:read_lp",
+        lambda file, _: file.suffix == ".lp" or file.has(r"(min|max)(imi[sz]e)?( *$| +\w+ *:)"),
+    ),
     "scp": Format("set_cover.files:read_scp"),
     "rail": Format("set_cover.files:read_rail"),
     "triples": Format("set_cover.files:read_triples"),

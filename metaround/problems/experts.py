@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from numbers import Integral
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -22,6 +22,10 @@ class BestExpert(Routine):
         solution = np.zeros(len(loss))
         solution[loss.argmin()] = 1.0
         return solution
+
+    def many(self, losses: Vector) -> tuple[Vector, Any, Any]:  # type: ignore[override]
+        starts = np.arange(len(losses) + 1, dtype=np.int32)
+        return np.ones(len(losses)), losses.argmin(axis=1).astype(np.int32), starts
 
 
 class Experts(Problem):

@@ -1,0 +1,1 @@
+"""Learners that need only an oracle, after Kalai and Vempala (2002)."""

@@ -1,0 +1,76 @@
+"""Weighted majority: the expected leader under Gumbel noise, worked out exactly."""
+
+from math import log, log1p, sqrt
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.errors import MetaroundError
+from metaround.online.learner import Learner, UnsuitableError
+from metaround.online.table import Positive
+from metaround.problem import Problem, ProblemOracle
+
+Cut = Annotated[float, msgspec.Meta(ge=1e-12, le=0.5)]
+
+
+class WeightedMajority(Learner):
+    """Follows an expert drawn by weight (Littlestone and Warmuth).
+
+    With `eps`, a loss of `scale` multiplies an expert's weight by ``1 - eps``. Without it, the
+    rate falls with the spread of the losses seen.
+    """
+
+    name = "weighted-majority"
+    alpha = 1.0
+    _resets_oracle = False
+    _saved = ("total", "spread", "expected_cost")
+
+    def __init__(
+        self,
+        oracle: ProblemOracle,
+        seed: int,
+        *,
+        eps: Cut | None = None,
+        scale: Positive | None = None,
+    ) -> None:
+        super().__init__(oracle, seed)
+        if not _is_choice_of_one(self.problem):
+            raise UnsuitableError(
+                "The learner 'weighted-majority' needs a choice of one coordinate, as in Experts."
+            )
+        if eps is None and scale is not None:
+            raise MetaroundError("Without eps, the learner finds the scale itself. Leave it out.")
+        self._rate = None if eps is None else -log1p(-eps) / (scale or 1.0)
+        self.guarantee = "The expected regret is at most " + (
+            "2.2 sqrt((1 + ln n) S), where S sums the square of each round's range."
+            if eps is None
+            else "eps OPT + ln(n) scale / eps, for values from 0 to scale."
+        )
+        self.total, self.spread = np.zeros(self.n), 0.0
+        self.expected_cost: float = 0.0
+
+    def chances(self) -> Vector:
+        """The chance of each expert this round."""
+        rate = self._rate or (2 * sqrt(log(self.n) / self.spread) if self.spread else 0.0)
+        weights: Vector = np.exp(rate * (self.total.min() - self.total))
+        return weights / float(weights.sum())
+
+    def _decide(self) -> Vector:
+        ends, decision = self.chances().cumsum(), np.zeros(self.n)
+        decision[ends[:-1].searchsorted(self.rng.random() * ends[-1], side="right")] = 1.0
+        return decision
+
+    def _learn(self, loss: Vector) -> None:
+        self.expected_cost += self.sign * float(self.chances() @ loss)
+        self.total += loss
+        self.spread += float(loss.max() - loss.min()) ** 2
+
+
+def _is_choice_of_one(problem: Problem) -> bool:
+    polytope = problem.relaxation.polytope if problem.has_relaxation else None
+    if polytope is None or polytope.matrix.shape != (1, problem.n):
+        return False
+    ones = np.concatenate([polytope.matrix.toarray()[0], polytope.row_lower, polytope.row_upper])
+    return bool((ones == 1).all() and not polytope.lower.any() and (polytope.upper >= 1).all())

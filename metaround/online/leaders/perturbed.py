@@ -1,0 +1,295 @@
+"""Follow the random, the expected and the lazy leader."""
+
+from functools import cached_property
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from metaround.arrays import Indices, Vector
+from metaround.errors import MetaroundError
+from metaround.online.leaders import guarantees, perturbations, schedules, walk
+from metaround.online.leaders.schedules import Verdict
+from metaround.online.learner import Learner, Needs, Plays, UnsuitableError
+from metaround.online.table import Positive
+from metaround.problem import ProblemOracle
+
+Epsilon = Annotated[float, msgspec.Meta(ge=1e-12, le=1)]
+Factor = Annotated[float, msgspec.Meta(ge=1e-12, le=1e12)]
+Samples = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
+
+_TRACKING_EPS = 0.25
+_SAMPLES = 8
+_NO_COINS = np.empty(0)
+
+
+class RandomLeader(Learner):
+    """Draws noise once, and each round asks the oracle about the total of the losses plus it.
+
+    `schedule` is "anytime", which needs no parameter; "fixed", which `eps` alone selects;
+    "restarts", the paper's; or "tracking". All but the first assume losses of norm up to `scale`.
+    `noise` multiplies the width. `diameter` bounds the distance between solutions, for restarts
+    under exponential noise. `heuristic` allows what has no guarantee.
+
+    An oracle that takes losses of one sign only gets noise of that sign: a cube or a ball moved
+    to one side, or exponential noise folded over, at half the width.
+    """
+
+    name = "frl"
+    _lazy = False
+    _default_schedule: schedules.Name | None = None
+    _resets_oracle = False  # It is resumed before each use instead, which keeps it warm.
+    _saved = ("schedule", "_gauges", "_vectors", "_held", "_coins", "_memory")
+
+    def __init__(
+        self,
+        oracle: ProblemOracle,
+        seed: int,
+        *,
+        perturbation: perturbations.Name = "cube",
+        schedule: schedules.Name | None = None,
+        eps: Epsilon | None = None,
+        scale: Positive | None = None,
+        noise: Factor = 1.0,
+        diameter: Positive | None = None,
+        heuristic: bool = False,
+    ) -> None:
+        self.law = law = perturbations.Perturbation.named(perturbation, oracle.problem.n)
+        schedule = schedule or self._default_schedule or ("anytime" if eps is None else "fixed")
+        _require_consistent(schedule, eps, scale)
+        self.alpha = guarantees.ratio_of(oracle, self.name, heuristic)
+        by_value = schedule in ("restarts", "tracking") and not law.bounded
+        self.needs = Needs(
+            nonnegative_solutions=by_value, nonnegative_losses=by_value or not oracle.exact
+        )
+        super().__init__(oracle, seed)
+        self._side = 0.0 if oracle.signed else self.sign
+        self._folded = bool(self._side) and not law.bounded
+        if self._folded and (law.euclidean or (by_value and self.sign > 0)):
+            self._refuse_folding(perturbation, schedule, heuristic)
+        self._factor = noise / 2 if self._side else noise
+        # Folded noise keeps the bounds that are multiples of the optimum only for gains.
+        shown = perturbations.Perturbation(self.n, True, False)
+        additive = self._folded and self.sign > 0 and schedule == "fixed"
+        self.guarantee = guarantees.describe(
+            shown if additive else law, schedule, self.alpha, self._factor == 1 and not self._side
+        )
+
+        diameter = (diameter or guarantees.diameter_of(oracle, self.name)) if by_value else 0.0
+        self.schedule = _schedule(schedule, law, eps, scale, diameter)
+        self._kind = self._kind_of_walk()
+        self._gauges, self._vectors = np.zeros((3, 5)), np.zeros((3, self.n))
+        # The best gain may grow faster than that of the best solution known; a cost cannot.
+        slope = diameter if self.sign < 0 else 0.0
+        self._gauges[0, [walk.SIDE, walk.SIGN, walk.SLOPE]] = self._side, self.sign, slope
+        self._gauges[2] = np.inf
+        self._held: Vector | None = None  # The answer for the present point, once asked.
+        self._memory: NDArray[Any] | None = None
+        self._coins = np.random.default_rng([seed, 1])  # Apart, so that blocks can draw ahead.
+        self._questions = np.empty((1, self.n))
+        self._redraw()
+        if by_value:
+            self._best_value()
+
+    def _refuse_folding(self, perturbation: str, schedule: str, heuristic: bool) -> None:
+        if self.law.euclidean or not heuristic:
+            raise UnsuitableError(
+                f"The {self.oracle.declared.name} oracle takes no negative values, and the "
+                f"{perturbation} perturbation has no guarantee on the schedule {schedule!r} "
+                "without them. Use the perturbation 'cube'."
+            )
+        self.alpha = None
+
+    def _kind_of_walk(self) -> int:
+        if not self._lazy:
+            return walk.ALWAYS
+        if self.law.bounded:
+            return walk.BALL if self.law.euclidean else walk.CUBE
+        if self._folded:
+            return walk.ONE_SIDED
+        return walk.L2_EXPONENTIAL if self.law.euclidean else walk.L1_EXPONENTIAL
+
+    def _noise(self) -> Vector:
+        noise = self.law.sample(self.rng) * float(self._gauges[0, walk.WIDTH])
+        return self._side * np.abs(noise) if self._folded else noise
+
+    def _redraw(self) -> None:
+        settings, _, limits = self._gauges
+        settings[walk.WIDTH] = width = self._factor * self.schedule.width()
+        settings[walk.CENTRE] = 0.0 if self._folded else self._side * width
+        self.schedule.set_limits(limits)
+        self._vectors[1] = self._noise() + self._vectors[0] if self._lazy else self._noise()
+
+    def _best_value(self) -> float:
+        total, _, best = self._vectors
+        self.oracle.reset()
+        best[:] = self.oracle(total)
+        return self.sign * float(best @ total)
+
+    def _ask(self, noise: Vector) -> Vector:
+        question = np.empty(self.n)
+        walk.ask_about(self._kind, self._gauges[0], self._vectors[0], noise, question)
+        return self.oracle.draw(question, self.rng)
+
+    def _choose(self) -> Vector:
+        return self._ask(self._vectors[1])
+
+    def _decide(self) -> Vector:
+        if self._held is None:
+            routine = self.oracle.routine
+            if routine is not None:
+                routine.resume(self._memory)
+            self._held = self._choose()
+            self._memory = routine and routine.memory()
+        return self._held
+
+    def _learn(self, loss: Vector) -> None:
+        block = loss[None]
+        block.flags.writeable = False  # As blocks are, so that the kernel is compiled once.
+        if self._walk(block, np.empty(1, np.int64), 1, False)[1]:
+            self._held = None
+
+    def _walk(self, losses: Vector, rows: Indices, asked: int, moved: bool) -> tuple[int, bool]:
+        """Go through `losses`. Return the questions written, and whether the last round moved."""
+        tosses = self._kind in (walk.L1_EXPONENTIAL, walk.L2_EXPONENTIAL)
+        coins = self._coins.standard_exponential(len(losses)) if tosses else _NO_COINS
+        fixed = self._kind, self.law.euclidean, self._gauges, self._vectors, losses, coins
+        t = 0
+        while t < len(losses):
+            t, asked, moved, due = walk.walk(*fixed, self._questions, rows, t, asked, moved)
+            if due:
+                moved = self._review(moved)
+        return asked, moved
+
+    def _review(self, moved: bool) -> bool:
+        verdict = self.schedule.review(self._gauges[1], self._best_value)
+        if verdict is Verdict.RESTART:
+            self._vectors[0] = 0.0
+        if verdict is not Verdict.GO_ON:
+            self._redraw()
+            return True
+        if moved and self._kind == walk.ONE_SIDED:  # Exponential noise has no memory.
+            total, point, _ = self._vectors
+            np.copyto(point, total + self._noise(), where=self._side * (point - total) < 0)
+        return moved
+
+    @cached_property
+    def _answer_many(self) -> Any:
+        routine = self.oracle.routine
+        return None if routine is None or self.oracle.declared.pointwise else routine.many
+
+    def _play(self, losses: Vector) -> Plays:
+        if self._answer_many is None:
+            return super()._play(losses)
+        if len(self._questions) < len(losses):
+            self._questions = np.empty((len(losses), self.n))
+        if losses.flags.writeable:
+            losses = losses.view()
+            losses.flags.writeable = False
+        rows = np.empty(len(losses), np.int64)
+        asked, moved = self._walk(losses, rows, 0, True)
+        values, columns, starts = self._answer_many(self._questions[:asked])
+        self.oracle.calls += asked - (self._held is not None)  # That answer was only repeated.
+        self.rounds += len(losses)
+        self._decision = self._held = None
+        if not moved:
+            self._held = np.zeros(self.n)
+            self._held[columns[starts[-2] :]] = values[starts[-2] :]
+        return Plays(csr_array((values, columns, starts), shape=(asked, self.n)), rows)
+
+
+class LazyLeader(RandomLeader):
+    """Keeps its perturbed total, and so its decision, for as long as the noise's law allows.
+
+    When it must move, it reflects that total. Each round it has the random leader's expected
+    cost, and calls the oracle with a chance equal to the variation distance made by the loss.
+    """
+
+    name = "fll"
+    _lazy = True
+
+
+class Tracker(LazyLeader):
+    """The lazy leader, restarted so that it follows a best solution which changes."""
+
+    name = "tracking"
+    _default_schedule = "tracking"
+
+
+class ExpectedLeader(RandomLeader):
+    """Plays the mean of the oracle's answers for `samples` fresh draws of the noise.
+
+    A mean is a solution only in a convex problem, so any other takes one sample, unless
+    `fractional` says that a mix of solutions can be played.
+    """
+
+    name = "fel"
+    _answer_many = None
+
+    def __init__(
+        self,
+        oracle: ProblemOracle,
+        seed: int,
+        *,
+        samples: Samples | None = None,
+        fractional: bool = False,
+        perturbation: perturbations.Name = "cube",
+        schedule: schedules.Name | None = None,
+        eps: Epsilon | None = None,
+        scale: Positive | None = None,
+        noise: Factor = 1.0,
+        diameter: Positive | None = None,
+        heuristic: bool = False,
+    ) -> None:
+        mixes = fractional or oracle.problem.convex
+        self.samples = samples or (_SAMPLES if mixes else 1)
+        if self.samples > 1 and not mixes:
+            raise UnsuitableError(
+                f"The learner 'fel' plays the mean of {samples} solutions, which is not a solution "
+                "here. Use samples=1, or fractional=true if a mix can be played."
+            )
+        super().__init__(
+            oracle,
+            seed,
+            perturbation=perturbation,
+            schedule=schedule,
+            eps=eps,
+            scale=scale,
+            noise=noise,
+            diameter=diameter,
+            heuristic=heuristic,
+        )
+
+    def _choose(self) -> Vector:
+        answers = np.zeros(self.n)
+        for _ in range(self.samples):
+            answers += self._ask(self._noise())
+        return answers / self.samples
+
+
+def _require_consistent(schedule: schedules.Name, eps: float | None, scale: float | None) -> None:
+    if eps is None and schedule == "fixed":
+        raise MetaroundError("The schedule 'fixed' needs eps.")
+    if eps is not None and schedule in ("anytime", "restarts"):
+        raise MetaroundError(f"The schedule {schedule!r} sets eps itself. Leave one of them out.")
+    if scale is not None and schedule == "anytime":
+        raise MetaroundError("The schedule 'anytime' finds the scale itself. Leave scale out.")
+
+
+def _schedule(
+    name: schedules.Name,
+    law: perturbations.Perturbation,
+    eps: float | None,
+    scale: float | None,
+    diameter: float,
+) -> schedules.Schedule:
+    if name == "anytime":
+        return schedules.Anytime(law)
+    if name == "restarts":
+        return schedules.Phased(law, None, scale, diameter)
+    if name == "tracking":
+        return schedules.Phased(law, eps or _TRACKING_EPS, scale, diameter)
+    assert eps is not None
+    return schedules.Fixed(law, eps, scale)

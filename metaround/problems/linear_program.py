@@ -1,0 +1,83 @@
+"""Linear programs whose objective changes from round to round."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from typing import Any, Literal
+
+import highspy
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from metaround.arrays import Vector
+from metaround.coordinates import Coordinates
+from metaround.errors import MetaroundError
+from metaround.oracle import Oracle
+from metaround.problem import Problem
+from metaround.problems.linear import IntegerProgram
+from metaround.relaxation import Relaxation
+
+_STATUSES = {int(status): status for status in highspy.HighsBasisStatus.__members__.values()}
+
+
+class WarmSimplex(IntegerProgram):
+    """Remembers its basis and nothing else, so that a saved learner resumes warm and exactly."""
+
+    def memory(self) -> NDArray[np.int8] | None:
+        basis = self.solver.model.getBasis()
+        statuses = map(int, (*basis.col_status, *basis.row_status))
+        return np.fromiter(statuses, np.int8) if basis.valid else None
+
+    def resume(self, memory: NDArray[np.int8] | None) -> None:
+        self.reset()
+        if memory is not None:
+            basis, columns = highspy.HighsBasis(), len(self.solver.polytope.lower)
+            statuses = [_STATUSES[code] for code in memory.tolist()]
+            basis.col_status, basis.row_status = statuses[:columns], statuses[columns:]
+            basis.alien = False
+            self.solver.model.setBasis(basis)
+
+
+class LinearProgram(Problem):
+    """Choose any point of a bounded polytope; the entries of `variable` are the coordinates.
+
+    The polytope is a cvxpy `variable` under linear `constraints`, or a `Relaxation`, such as
+    another problem's. Integrality is ignored. The oracle is exact, for costs of any sign.
+
+    >>> import cvxpy as cp
+    >>> x = cp.Variable(2)
+    >>> diamond = LinearProgram(x, [cp.norm1(x) <= 1])
+    >>> diamond.oracle()([3, -1]), diamond.is_solution([0.5, -0.5])
+    (array([-1.,  0.]), True)
+    """
+
+    convex = True
+
+    def __init__(
+        self,
+        variable: Any,
+        constraints: Iterable[Any] = (),
+        *,
+        sense: Literal["min", "max"] = "min",
+        cost: Any = None,
+        names: Iterable[Hashable] | None = None,
+    ) -> None:
+        given = variable if isinstance(variable, Relaxation) else Relaxation(variable, constraints)
+        if given.polytope is None:
+            raise MetaroundError("A linear program takes only linear constraints.")
+        polytope = replace(given.polytope, integer=np.zeros_like(given.polytope.integer))
+        own = given.coordinates
+        self.nonnegative = bool((polytope.lower[: polytope.n] >= 0).all())
+        super().__init__(
+            {"exact": Oracle(WarmSimplex(polytope), 1.0, 1.0, signed=True, costly=True)},
+            Relaxation.from_polytope(polytope),
+            names=own if names is None else Coordinates(own.shape, names),
+            sense=sense,
+            cost=cost,
+            mode=None if self.nonnegative else "exact",
+        )
+        self.oracle()(np.zeros(self.n))  # Refuses an empty polytope now, not in the first round.
+
+    def decompose(self, x: Vector) -> tuple[csr_array, Vector]:
+        """Every point is a solution already."""
+        return csr_array(x[None]), np.ones(1)

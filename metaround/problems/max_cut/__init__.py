@@ -1,0 +1,89 @@
+"""Maximum cut."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array, csc_array, eye_array, hstack, vstack
+from scipy.sparse.csgraph import connected_components
+
+from metaround.arrays import Indices, Vector
+from metaround.errors import MetaroundError
+from metaround.limits import MAX_CUT_NODES, require_at_most
+from metaround.oracle import Oracle
+from metaround.problem import Problem
+from metaround.problems.edges import EdgeList
+from metaround.problems.linear import exact_oracle
+from metaround.problems.max_cut.relaxation import CutRelaxation
+from metaround.problems.max_cut.semidefinite import RATIO, GoemansWilliamson, LowRankSolver
+from metaround.relaxation import TOLERANCE, Polytope
+
+
+class MaxCut(Problem):
+    """Split the nodes of a networkx graph in two; each edge is a coordinate, 1 if it is cut.
+
+    The edges' attribute `weight` is the problem's own gain. Where any pair of nodes may be
+    asked for, pass a complete graph. The relaxation is the semidefinite one. The oracle
+    "goemans-williamson" is pointwise, with ratio 0.87856 for gains that are not negative;
+    "exact" suits a few dozen nodes.
+
+    >>> import networkx as nx
+    >>> square = MaxCut(nx.cycle_graph("abcd"))
+    >>> square.sides(square.oracle()(-square.cost))
+    (['a', 'c'], ['b', 'd'])
+    """
+
+    def __init__(self, graph: Any, *, weight: str = "weight") -> None:
+        self.edges = edges = EdgeList.of(graph, weight)
+        require_at_most(len(edges.nodes), MAX_CUT_NODES, "Nodes to cut")
+        solver = LowRankSolver(edges)
+        rounding = GoemansWilliamson(solver)
+        randomised = Oracle(rounding, RATIO, RATIO, signed=True, costly=True)
+        super().__init__(
+            {
+                "goemans-williamson": replace(randomised, pointwise=rounding.draw),
+                "exact": exact_oracle(_integer_program(edges), RATIO),
+            },
+            CutRelaxation(solver),
+            names=edges.coordinates(),
+            sense="max",
+            cost=edges.weights,
+        )
+
+    def sides(self, c: Any) -> tuple[list[Hashable], list[Hashable]]:
+        """The two sides of the cut `c`; the first holds the first node."""
+        side = self._side(self.coordinates.vector(c, "The cut", missing=0.0))
+        if side is None:
+            raise MetaroundError("No split of the nodes cuts just these edges.")
+        first, second = (np.flatnonzero(side == side[0]), np.flatnonzero(side != side[0]))
+        return [self.edges.nodes[i] for i in first], [self.edges.nodes[i] for i in second]
+
+    def fault(self, c: Vector) -> str | None:
+        return "no split of the nodes cuts just these edges" if self._side(c) is None else None
+
+    def _side(self, c: Vector) -> Indices | None:
+        """Give each node a twin for the other side: `c` is a cut if no node reaches its twin."""
+        if np.abs(c - (c > 0.5)).max() > TOLERANCE:
+            return None
+        size, tails, heads = len(self.edges.nodes), self.edges.tails, self.edges.heads
+        across = size * (c > 0.5)
+        ends = np.append(tails, tails + size), np.append(heads + across, heads + size - across)
+        links = coo_array((np.ones(2 * self.n), ends), shape=(2 * size, 2 * size))
+        own, twin = connected_components(links, directed=False)[1].reshape(2, size)
+        return None if (own == twin).any() else (own < twin).astype(np.int64)
+
+
+def _integer_program(edges: EdgeList) -> Polytope:
+    """An edge is cut when the sides of its ends, which are auxiliary, differ."""
+    n, size = len(edges.tails), len(edges.nodes)
+    u, v = (
+        csc_array((np.ones(n), (np.arange(n), end)), shape=(n, size))
+        for end in (edges.tails, edges.heads)
+    )
+    cut = eye_array(n)
+    rows = [[cut, -u - v], [cut, u + v], [-cut, u - v], [-cut, v - u]]
+    upper = np.ones(n + size)
+    upper[n] = 0  # Swapping the sides changes nothing.
+    most = np.repeat([0, 2, 0, 0], n)
+    return Polytope.of(vstack([hstack(row) for row in rows]), row_upper=most, upper=upper, n=n)

@@ -1,0 +1,69 @@
+"""The semidefinite relaxation of maximum cut, as a convex set over the edges."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.coordinates import Coordinates
+from metaround.errors import MetaroundError
+from metaround.problems.max_cut.semidefinite import LowRankSolver
+from metaround.relaxation import Relaxation
+from metaround.relaxation.region import Projector, Region
+
+_CONIC_NODES = 40  # A general solver's time grows as the sixth power of the nodes.
+
+
+class CutRelaxation(Relaxation):
+    """The points (1 - X_uv) / 2, for positive semidefinite X with a unit diagonal."""
+
+    def __init__(self, solver: LowRankSolver) -> None:
+        self.polytope = None
+        self.coordinates = Coordinates(len(solver.edges.tails))
+        self.region = _CutRegion(solver)
+
+    def to_cvxpy(self) -> tuple[Any, list[Any]]:
+        assert isinstance(self.region, _CutRegion)
+        return self.region.model()
+
+
+class _CutRegion:
+    """Minimises in low rank at any size; projects and tests through cvxpy on small graphs."""
+
+    def __init__(self, solver: LowRankSolver) -> None:
+        self._solver = solver
+        self._small = len(solver.edges.nodes) <= _CONIC_NODES
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _CutRegion, (self._solver,)
+
+    def model(self) -> tuple[Any, list[Any]]:
+        import cvxpy as cp
+
+        edges = self._solver.edges
+        y, gram = cp.Variable(len(edges.tails)), cp.Variable((len(edges.nodes),) * 2, PSD=True)
+        return y, [cp.diag(gram) == 1, y == (1 - gram[edges.tails, edges.heads]) / 2]
+
+    @cached_property
+    def _conic(self) -> Region:
+        return Relaxation(*self.model()).region
+
+    def solver(self) -> LowRankSolver:
+        return self._solver
+
+    def projector(self) -> Projector:
+        if not self._small:
+            raise MetaroundError(
+                f"Projecting on the relaxation of a cut takes too long above {_CONIC_NODES} "
+                "nodes. Use a learner that needs only the oracle, such as 'fll'."
+            )
+        return self._conic.projector()
+
+    def violation(self, x: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
+        """On a large graph, only the bounds are tested."""
+        i = int(np.abs(x - 0.5).argmax())
+        if abs(x[i] - 0.5) > 0.5 + tolerance:
+            return f"{describe(i)} comes to {x[i]:.9g}, but must be between 0 and 1"
+        return self._conic.violation(x, describe, tolerance) if self._small else None

@@ -1,0 +1,111 @@
+"""Binary search trees."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+
+from metaround.arrays import Indices, Vector
+from metaround.coordinates import Coordinates
+from metaround.errors import MetaroundError, require_choice
+from metaround.limits import MAX_TREE_KEYS, require_at_most
+from metaround.online.leaders.counts import Grid
+from metaround.online.table import checked_seed
+from metaround.oracle import Oracle
+from metaround.problem import Problem
+from metaround.problems.search_tree.optimal import OptimalTree, is_tree, parents_of
+from metaround.problems.search_tree.rotations import reshape, splay
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """What a sequence of accesses took. Finding a key takes one comparison for each level."""
+
+    depths: Indices  # Of each access, the root being 1.
+    rotations: int
+    rebuilds: int
+
+    @property
+    def comparisons(self) -> int:
+        return int(self.depths.sum())
+
+    def __repr__(self) -> str:
+        return (
+            f"<Replay of {len(self.depths):,} accesses: {self.comparisons:,} comparisons, "
+            f"{self.rotations:,} rotations, {self.rebuilds:,} rebuilds>"
+        )
+
+
+class SearchTree(Problem):
+    """Arrange `keys`, a count or the keys themselves, in a binary search tree.
+
+    The coordinates are the distinct keys in sorted order, and a solution is their depths, the
+    root's being 1. A loss counts the accesses to each key. The oracle is exact.
+
+    >>> tree = SearchTree(["ant", "bee", "cat"])
+    >>> tree.chosen(tree.oracle()({"ant": 5, "bee": 1, "cat": 2}))
+    {'ant': 1.0, 'bee': 3.0, 'cat': 2.0}
+    >>> tree.replay(["cat", "cat", "ant"], "splay")
+    <Replay of 3 accesses: 6 comparisons, 3 rotations, 0 rebuilds>
+    """
+
+    def __init__(self, keys: int | Iterable[Any]) -> None:
+        if isinstance(keys, Iterable):
+            try:
+                names = sorted(set(keys))
+            except TypeError as error:
+                raise MetaroundError(f"The keys cannot be put in order: {error}.") from None
+            coordinates = Coordinates(len(names), names)
+        else:
+            coordinates = Coordinates(keys)
+        require_at_most(coordinates.n, MAX_TREE_KEYS, "Keys")
+        super().__init__({"exact": Oracle(OptimalTree(), 1.0)}, names=coordinates)
+
+    def fault(self, c: Vector) -> str | None:
+        return None if is_tree(c) else "no search tree has its keys at these depths"
+
+    def replay(
+        self,
+        accesses: Iterable[Hashable],
+        method: Literal["lazy", "splay", "optimal"] = "lazy",
+        *,
+        step: int | None = None,
+        seed: int = 0,
+    ) -> Replay:
+        """Look up each key of `accesses`, and count the work.
+
+        "lazy" plays as the learner "lazy-trees" with this `step` and `seed`, and reaches each
+        new tree by rotations. "splay" starts from a balanced tree (Sleator and Tarjan).
+        "optimal" is the best fixed tree in hindsight.
+        """
+        require_choice(method, ("lazy", "splay", "optimal"), "method")
+        if step is not None and not (isinstance(step, Integral) and 1 <= step <= 10**15):
+            raise MetaroundError(f"step is {step!r}; it must be a whole number, at least 1.")
+        place = {name: i for i, name in enumerate(self.coordinates.names)}
+        try:
+            keys = np.array([place[key] for key in accesses], dtype=np.int64)
+        except (KeyError, TypeError) as error:
+            raise MetaroundError(f"An access is not to a key of the tree: {error}.") from None
+        best = OptimalTree()
+        if method == "optimal":
+            depths = best(np.bincount(keys, minlength=self.n).astype(np.float64))
+            return Replay(depths[keys].astype(np.int64), 0, 0)
+        if method == "splay":
+            found = splay(parents_of(best(np.ones(self.n))), keys)
+            return Replay(found, int(found.sum()) - len(found), 0)
+        return _lazily(keys, Grid(self.n, step, np.random.default_rng(checked_seed(seed))))
+
+
+def _lazily(keys: Indices, grid: Grid) -> Replay:
+    best, found = OptimalTree(), np.empty(len(keys), np.int64)
+    depths = best(grid.weights)
+    parents, rotations, rebuilds = parents_of(depths), 0, 0
+    for t, key in enumerate(keys.tolist()):
+        found[t] = depths[key]
+        if t + 1 < len(keys) and grid.add_one(key):
+            depths = best(grid.weights)
+            rotations += reshape(parents, parents_of(depths))
+            rebuilds += 1
+    return Replay(found, rotations, rebuilds)
