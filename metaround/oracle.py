@@ -30,7 +30,7 @@ class Routine:
     """
 
     compiled: Compiled | None = None
-    # Answers a row of losses each, as the values, columns and row starts of a CSR matrix.
+    # Answers a row of losses each, as the answers' non-zero values, columns and counts.
     many: Callable[[Vector], tuple[Vector, NDArray[np.int32], NDArray[np.int32]]] | None = None
 
     def __call__(self, loss: Vector, /) -> Vector:

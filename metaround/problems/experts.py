@@ -24,8 +24,8 @@ class BestExpert(Routine):
         return solution
 
     def many(self, losses: Vector) -> tuple[Vector, Any, Any]:  # type: ignore[override]
-        starts = np.arange(len(losses) + 1, dtype=np.int32)
-        return np.ones(len(losses)), losses.argmin(axis=1).astype(np.int32), starts
+        ones = np.ones(len(losses), np.int32)
+        return ones.astype(np.float64), losses.argmin(axis=1).astype(np.int32), ones
 
 
 class Experts(Problem):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from metaround.arrays import Indices, Vector
+from metaround.arrays import Vector
 from metaround.errors import MetaroundError
 from metaround.online.leaders import guarantees, perturbations, schedules, walk
 from metaround.online.leaders.schedules import Verdict
@@ -22,6 +22,7 @@ Samples = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
 
 _TRACKING_EPS = 0.25
 _SAMPLES = 8
+_QUESTION_ENTRIES = 2**15  # So many stay in the cache until the oracle reads them.
 _NO_COINS = np.empty(0)
 
 
@@ -88,7 +89,7 @@ class RandomLeader(Learner):
         self._held: Vector | None = None  # The answer for the present point, once asked.
         self._memory: NDArray[Any] | None = None
         self._coins = np.random.default_rng([seed, 1])  # Apart, so that blocks can draw ahead.
-        self._questions = np.empty((1, self.n))
+        self._questions = np.empty((_QUESTION_ENTRIES // self.n + 1, self.n))
         self._redraw()
         if by_value:
             self._best_value()
@@ -146,22 +147,19 @@ class RandomLeader(Learner):
         return self._held
 
     def _learn(self, loss: Vector) -> None:
-        block = loss[None]
-        block.flags.writeable = False  # As blocks are, so that the kernel is compiled once.
-        if self._walk(block, np.empty(1, np.int64), 1, False)[1]:
+        rows = np.empty(1, np.int64)
+        *_, moved, due = walk.walk(*self._walk_through(loss[None]), rows, 0, 0, 1, False)
+        if self._review(moved) if due else moved:
             self._held = None
 
-    def _walk(self, losses: Vector, rows: Indices, asked: int, moved: bool) -> tuple[int, bool]:
-        """Go through `losses`. Return the questions written, and whether the last round moved."""
+    def _walk_through(self, losses: Vector) -> tuple[Any, ...]:
+        """The first arguments of the walk."""
+        losses = losses.view()
+        losses.flags.writeable = False  # Some are, and the kernel is to be compiled once.
         tosses = self._kind in (walk.L1_EXPONENTIAL, walk.L2_EXPONENTIAL)
         coins = self._coins.standard_exponential(len(losses)) if tosses else _NO_COINS
-        fixed = self._kind, self.law.euclidean, self._gauges, self._vectors, losses, coins
-        t = 0
-        while t < len(losses):
-            t, asked, moved, due = walk.walk(*fixed, self._questions, rows, t, asked, moved)
-            if due:
-                moved = self._review(moved)
-        return asked, moved
+        state = self._gauges, self._vectors
+        return self._kind, self.law.euclidean, *state, losses, coins, self._questions
 
     def _review(self, moved: bool) -> bool:
         verdict = self.schedule.review(self._gauges[1], self._best_value)
@@ -183,14 +181,18 @@ class RandomLeader(Learner):
     def _play(self, losses: Vector) -> Plays:
         if self._answer_many is None:
             return super()._play(losses)
-        if len(self._questions) < len(losses):
-            self._questions = np.empty((len(losses), self.n))
-        if losses.flags.writeable:
-            losses = losses.view()
-            losses.flags.writeable = False
-        rows = np.empty(len(losses), np.int64)
-        asked, moved = self._walk(losses, rows, 0, True)
-        values, columns, starts = self._answer_many(self._questions[:asked])
+        block, rows, answers = self._walk_through(losses), np.empty(len(losses), np.int64), []
+        t, answered, asked, moved = 0, 0, 0, True
+        while t < len(losses):
+            t, asked, moved, due = walk.walk(*block, rows, answered, t, asked, moved)
+            if due:
+                moved = self._review(moved)
+            if not due or t == len(losses):
+                answers.append(self._answer_many(self._questions[: asked - answered]))
+                answered = asked
+        values, columns, lengths = map(np.concatenate, zip(*answers, strict=True))
+        starts = np.zeros(asked + 1, np.int32)
+        lengths.cumsum(out=starts[1:])
         self.oracle.calls += asked - (self._held is not None)  # That answer was only repeated.
         self.rounds += len(losses)
         self._decision = self._held = None

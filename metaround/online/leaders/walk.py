@@ -84,23 +84,26 @@ def walk(
     coins: Vector,
     questions: Vector,
     rows: Indices,
+    answered: int,
     start: int,
     asked: int,
     moved: bool,
 ) -> tuple[int, int, bool, bool]:
-    """Play the rounds from `start`, until they end or one needs fresh noise or a review.
+    """Play the rounds from `start`, until `questions` is full or a review is due.
 
     `gauges` has the rows settings, meters and the meters' limits; `vectors` the total, the point
-    and the best solution known. A round after a move appends to the `asked` rows of `questions`,
-    and `rows` gets the question of each round. Return the next round, `asked`, `moved`, and
-    whether the last round is left for the caller to finish.
+    and the best solution known. A round after a move asks a question, and `rows` gets the number
+    of each round's. `questions` holds those `asked` but not `answered`. Return the next round,
+    `asked`, `moved`, and whether the last round needs a review or fresh noise.
     """
     settings, meters, limits = gauges[0], gauges[1], gauges[2]
     total, point, best = vectors[0], vectors[1], vectors[2]
     for t in range(start, len(losses)):
         loss = losses[t]
         if moved:
-            ask_about(kind, settings, total, point, questions[asked])
+            if asked - answered == len(questions):
+                return t, asked, moved, False
+            ask_about(kind, settings, total, point, questions[asked - answered])
             asked += 1
         rows[t] = asked - 1
         norm, dual, moved = _add(loss, total, point, settings[WIDTH])

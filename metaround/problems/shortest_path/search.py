@@ -108,10 +108,11 @@ def _dense_path(table: Table, loss: Vector) -> Vector:
 @kernel
 def _paths(table: Table, losses: Vector) -> tuple[Vector, Table, Table]:
     index, value = np.empty(len(losses) * table[0], np.int32), np.empty(table[0])
-    starts = np.zeros(len(losses) + 1, np.int32)
+    lengths, end = np.empty(len(losses), np.int32), 0
     for k in range(len(losses)):
-        starts[k + 1] = starts[k] + _cheapest(table, losses[k], index[starts[k] :], value)
-    return np.ones(starts[-1]), index[: starts[-1]].copy(), starts
+        lengths[k] = _cheapest(table, losses[k], index[end:], value)
+        end += lengths[k]
+    return np.ones(end), index[:end].copy(), lengths
 
 
 @kernel
