@@ -14,6 +14,7 @@ _HOMES = {
     "MetaroundError": "errors",
     "MetricLabeling": "problems.metric_labeling",
     "Model": "problems.model",
+    "NoExactLotteryError": "errors",
     "Oracle": "oracle",
     "OracleError": "errors",
     "Problem": "problem",
@@ -29,25 +30,26 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
-    from metaround.problems.linear_program import LinearProgram as LinearProgram
-    from metaround.problems.search_tree import SearchTree as SearchTree
-    from metaround.problems.metric_labeling import MetricLabeling as MetricLabeling
-    from metaround.problems.max_cut import MaxCut as MaxCut
-    from metaround.problems.shortest_path import ShortestPath as ShortestPath
-    from metaround.problems.model import Model as Model
     from metaround.api.online import backtest as backtest
     from metaround.api.online import learner as learner
     from metaround.api.read import read as read
     from metaround.api.rounding import metaround as metaround
     from metaround.errors import InfeasibleError as InfeasibleError
     from metaround.errors import MetaroundError as MetaroundError
+    from metaround.errors import NoExactLotteryError as NoExactLotteryError
     from metaround.errors import OracleError as OracleError
     from metaround.lottery import Lottery as Lottery
     from metaround.online.learner import Learner as Learner
     from metaround.oracle import Oracle as Oracle
     from metaround.problem import Problem as Problem
     from metaround.problems.experts import Experts as Experts
+    from metaround.problems.linear_program import LinearProgram as LinearProgram
+    from metaround.problems.max_cut import MaxCut as MaxCut
+    from metaround.problems.metric_labeling import MetricLabeling as MetricLabeling
+    from metaround.problems.model import Model as Model
+    from metaround.problems.search_tree import SearchTree as SearchTree
     from metaround.problems.set_cover import SetCover as SetCover
+    from metaround.problems.shortest_path import ShortestPath as ShortestPath
     from metaround.relaxation import Relaxation as Relaxation
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
+from typing import Any
 
 
 class MetaroundError(Exception):
@@ -27,3 +28,17 @@ def require_whole(value: object, what: str, least: int) -> None:
     """Refuse anything but a whole number from `least` up."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise MetaroundError(f"{what} is {value!r}; it must be a whole number, at least {least}.")
+
+
+class NoExactLotteryError(MetaroundError):
+    """No lottery whose mean is x was found.
+
+    Solutions c have ``coefficients @ c <= bound``, but ``coefficients @ x`` is `value`, which
+    is more. If `proven`, that holds for every solution, so that no such lottery exists;
+    otherwise, for those that the oracle found.
+    """
+
+    coefficients: Any = None  # In the container in which x came.
+    bound: float | None = None
+    value: float | None = None
+    proven: bool = False

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from metaround.api.point import require_near
 from metaround.arrays import NOISE, Mode, Vector
 from metaround.clock import time_budget
 from metaround.coordinates import Coordinates
@@ -39,6 +40,10 @@ def metaround(
     better, so an oracle with ratio alpha against the relaxation gives ``beta <= alpha + eps``
     (Mitsuboshi, Hatano and Takimoto, 2023). You need not know alpha.
 
+    In exact mode the mean is x to 1e-9, with at most n + 1 solutions, or `NoExactLotteryError`
+    carries an inequality that the solutions meet and x breaks. If x was typed to a few decimals,
+    it is first moved by no more than its rounding, and the lottery's `moved` says how far.
+
     The run stops early once beta reaches `target`, after `time_limit` seconds, or on Ctrl-C.
     `callback` is called as it goes, with the fields `beta`, `oracle_calls` and `seconds`.
     `slack` rounds ``x + slack``, for points whose positive coordinates hold no solution.
@@ -58,6 +63,11 @@ def metaround(
         bound = oracle_for(x, oracle, mode)
         problem = bound.problem
         mode = mode or problem.mode
+        if mode == "exact":
+            from metaround.api.exact import exact_lottery
+
+            chosen, direct = None if oracle is problem else bound, method == "auto"
+            return exact_lottery(x, problem, chosen, direct=direct, slack=slack, callback=callback)
         _require_mode(bound, mode)
         point = _point(x, problem) + slack
         checked = bound.checked()
@@ -100,12 +110,12 @@ def _require_mode(oracle: ProblemOracle, mode: Mode) -> None:
     problem = oracle.problem
     natural = "cover" if problem.sense == "min" else "pack"
     if mode != natural and not oracle.signed:
-        sends = {"cover": "losses", "pack": "gains", "exact": "both losses and gains"}
+        sends = {"cover": "losses", "pack": "gains"}
         raise MetaroundError(
             f"Mode {mode!r} sends the oracle {sends[mode]}, but the {oracle.name} oracle takes "
             f"only {sends[natural]}. Use mode {natural!r}, or an oracle with signed=True."
         )
-    if mode != "exact" and not problem.nonnegative:
+    if not problem.nonnegative:
         raise MetaroundError(
             f"Mode {mode!r} needs variables that cannot be negative. Bound them at 0."
         )
@@ -115,5 +125,5 @@ def _point(x: Any, problem: Problem) -> Vector:
     point = problem.coordinates.vector(x, "x", missing=0.0, signed=not problem.nonnegative)
     point[np.abs(point) <= NOISE] = 0.0
     if problem.has_relaxation and (reason := problem.relaxation.violation(point)):
-        raise MetaroundError(f"x is outside the relaxation: {reason}.")
+        require_near(point, problem, reason)
     return point
