@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from metaround.text import FilePath, quoted
 
 _SOURCES = ("source", "from", "tail", "origin", "start", "src", "node1", "left", "u")
 _TARGETS = ("target", "to", "head", "destination", "end", "dst", "node2", "right", "v")
-_WEIGHTS = (*COST_WORDS, "gain", "score", "time", "w")
+_WEIGHTS = ("weight", *COST_WORDS, "gain", "score", "time", "w")
 _SETS = ("set", "sets", "subset", "group")
 _ITEM_LISTS = ("items", "elements", "members", "covers")
 _ITEMS = ("item", "element", "member", *_ITEM_LISTS)
@@ -94,13 +95,14 @@ def _pair_columns(
     first = rest.pop(0) if first is None else first
     second = rest.pop(0) if second is None else second
     if value is None and rest:
-        numeric = [j for j in rest if any(map(is_number, table.column(j)))]
+        sample = list(islice(table.rows(), 200))
+        numeric = [j for j in rest if any(is_number(row[j]) for row in sample)]
         numeric = [j for j in numeric if fold(table.header[j]) not in ("id", "")]
         if len(numeric) > 1 or (len(rest) > len(numeric) and not by_title):
             raise table.error(
                 None,
                 f"it is unclear what the columns {listed(table.header)} hold. "
-                f"Call the ones to read {wanted},{values[0] if firsts is _SETS else 'weight'}.",
+                f"Call the ones to read {wanted},{values[0]}.",
             )
         value = numeric[0] if numeric else None
     return table, first, second, value

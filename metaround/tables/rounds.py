@@ -6,7 +6,7 @@ import numpy as np
 
 from metaround.arrays import Indices
 from metaround.tables.dates import iso_dates, readings
-from metaround.tables.names import Labels, fold, is_unnamed
+from metaround.tables.names import Labels, fold, is_unnamed, listed
 from metaround.tables.numbers import is_number, is_whole
 from metaround.tables.table import Table
 from metaround.text import quoted
@@ -39,6 +39,9 @@ def time_columns(table: Table, labels: Labels | None) -> list[int]:
         titled = fold(title) in TIME_WORDS or (j == 0 and is_unnamed(title))
         if is_dated(cell) or (titled and (labels is not None or not _holds_fractions(table, j))):
             found.append(j)
+        if len(found) > 6:
+            names = listed([table.header[k] for k in found])
+            raise table.error(None, f"the columns {names} all hold dates or rounds. Keep one.")
     return found
 
 

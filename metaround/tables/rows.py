@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metaround.arrays import Indices, Vector
-from metaround.limits import require_at_most
+from metaround.limits import MAX_CELLS, require_at_most
 from metaround.tables.layout import read_grid
 from metaround.tables.matching import first_repeat, header_positions, long_form, without_remarks
 from metaround.tables.names import NAME_WORDS, VALUE_WORDS, Labels, fold, is_unnamed, listed
@@ -19,7 +19,7 @@ from metaround.tables.rounds import (
     time_columns,
     without_time,
 )
-from metaround.tables.table import MAX_CELLS, Table
+from metaround.tables.table import Table
 from metaround.text import FilePath, quoted
 
 

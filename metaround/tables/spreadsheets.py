@@ -9,7 +9,7 @@ from metaround.errors import MetaroundError
 from metaround.limits import MAX_FILE_BYTES, require_at_most
 from metaround.tables.names import listed
 from metaround.tables.numbers import is_number
-from metaround.tables.table import JOINT, MAX_CELLS
+from metaround.tables.table import JOINT
 from metaround.text import FilePath, read_bytes
 
 if TYPE_CHECKING:
@@ -43,7 +43,6 @@ def sheet_records(path: FilePath) -> Iterator[tuple[int, str]]:
         names = listed([sheet.name for sheet in sheets])
         raise MetaroundError(f"{path} has several sheets: {names}. Hide or remove all but one.")
     for sheet in sheets:
-        require_at_most(sheet.height * sheet.width, MAX_CELLS, f"Cells in {path}")
         first = sheet.start[0] + 1 if sheet.start else 1
         for line, row in enumerate(sheet.to_python(), first):
             yield line, JOINT.join(map(_text, row))

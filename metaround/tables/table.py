@@ -10,13 +10,11 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
-from metaround.limits import require_at_most
+from metaround.limits import MAX_CELLS, require_at_most
 from metaround.tables.names import Labels, is_unnamed, listed
 from metaround.tables.numbers import is_missing, parse_number
 from metaround.tables.writing import unguard
 from metaround.text import line_error, quoted
-
-MAX_CELLS = 250_000_000
 
 # A row is kept as one string with this between its cells: a string for every cell would take
 # ten times the memory, and numpy converts such rows without making any.
