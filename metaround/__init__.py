@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 # Each name loads its module on first use, which keeps `import metaround` quick.
 _HOMES = {
+    "Assignment": "problems.assignment",
     "Experts": "problems.experts",
     "InfeasibleError": "errors",
     "Learner": "online.learner",
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from metaround.online.learner import Learner as Learner
     from metaround.oracle import Oracle as Oracle
     from metaround.problem import Problem as Problem
+    from metaround.problems.assignment import Assignment as Assignment
     from metaround.problems.experts import Experts as Experts
     from metaround.problems.linear_program import LinearProgram as LinearProgram
     from metaround.problems.max_cut import MaxCut as MaxCut

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Mode, Vector
@@ -147,16 +146,15 @@ class Problem:
             return None if sound else "is_solution rejects it"
         if self._relaxation is None:
             return None
-        if (polytope := self._relaxation.polytope) is not None:
-            split = polytope.integer[: self.n] & (np.abs(c - np.rint(c)) > TOLERANCE)
-            if split.any():
-                i = int(split.argmax())
-                return f"{self.coordinates.describe(i)} is {c[i]:.9g}, but must be a whole number"
-        return self._relaxation.violation(c)
+        return self._relaxation.region.fault(c, self.coordinates.describe, TOLERANCE)
 
     def chosen(self, c: Any) -> dict[Hashable, float]:
         """The entries of the solution `c` that are not 0, by name."""
         return self.coordinates.chosen(self.coordinates.vector(c, "The solution", missing=0.0))
+
+    def people(self) -> tuple[Coordinates, csr_array] | None:
+        """Those to whom `fair` is fair under ``shares="people"``, and their shares, if any."""
+        return None
 
     def decompose(self, x: Vector) -> tuple[csr_array, Vector] | None:
         """Solutions and weights whose mean is `x`, where the problem has a direct way to them.

@@ -36,5 +36,6 @@ class Source:
         return [line[0].rstrip() for line in islice(_LINE.finditer(self.text), self.HEAD)]
 
     def has(self, pattern: str) -> bool:
-        """Whether a line of the head starts with this regular expression, in any letter case."""
-        return any(map(re.compile(pattern, re.IGNORECASE).match, self.head))
+        """Whether this regular expression matches from the start of a line of the head."""
+        head = "\n".join(line[:1000] for line in self.head)
+        return re.search(f"^(?:{pattern})", head, re.IGNORECASE | re.MULTILINE) is not None

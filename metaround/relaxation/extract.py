@@ -1,39 +1,78 @@
 """From a cvxpy model to a polytope, once."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
 from scipy.sparse import csc_array, vstack
 
+from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError
 from metaround.relaxation.polytope import Polytope
 
 
-def polytope_of(variable: Any, constraints: Sequence[Any]) -> Polytope | None:
-    """The model's matrices, with the entries of `variable` first; None if it is not linear."""
-    if not isinstance(variable, cp.Variable):
+class Matrices(NamedTuple):
+    """cvxpy's matrices; `order` lists their columns, those of the user's entries first."""
+
+    data: dict[str, Any]
+    order: Indices
+    row_names: list[str]
+
+
+def matrices_of(variable: Any, constraints: Sequence[Any], solver: Any) -> Matrices | None:
+    """The model in the form that `solver` takes, or None if it does not take this model."""
+    if not isinstance(variable, cp.Expression) or not variable.variables():
         raise MetaroundError(f"Expected a cvxpy Variable, not {type(variable).__name__}.")
+    if not variable.is_affine() or variable.is_complex():
+        raise MetaroundError(f"{_short(variable)} is neither a real Variable nor linear in any.")
     for k, constraint in enumerate(constraints, 1):
         if not isinstance(constraint, cp.Constraint):
             raise MetaroundError(f"Constraint {k} is {constraint!r}, not a cvxpy constraint.")
         if not constraint.is_dcp():
-            raise MetaroundError(f"Constraint {k}, {constraint}, is not convex by cvxpy's rules.")
+            raise MetaroundError(
+                f"Constraint {k}, {_short(constraint)}, is not convex by cvxpy's rules."
+            )
     # cvxpy moves entries about and adds its own. A distinct cost on each of ours finds them again.
-    marks = np.arange(1.0, variable.size + 1)
-    model = cp.Problem(cp.Minimize(marks @ cp.vec(variable, order="C")), list(constraints))
+    # No ordinary factor turns one of these costs into another.
+    marks = np.arange(variable.size) + np.pi
+    entries = cp.vec(variable, order="C")
+    model = cp.Problem(cp.Minimize(marks @ entries), list(constraints))
     try:
-        data, _, inverse = model.get_problem_data(cp.SCIPY, ignore_dpp=True)
+        data, _, inverse = model.get_problem_data(solver, ignore_dpp=True)
     except cp.SolverError:
         return None
     except (ValueError, cp.error.ParameterError) as error:
         raise MetaroundError(f"cvxpy cannot build the model: {error}") from None
-    width = len(data["c"])
     order = np.argsort(np.where(data["c"] == 0, np.inf, data["c"]), kind="stable")
-    if not np.array_equal(data["c"][order[: variable.size]], marks):
-        raise MetaroundError("The variable's entries are tied to each other. Use a plain Variable.")
+    found = data["c"][order[: np.count_nonzero(data["c"])]]
+    if inverse[-1]["offset"] or not np.array_equal(found, marks):
+        # The entries are sums, or are tied as in a symmetric matrix: give each its own column.
+        own = cp.Variable(variable.size, name="coordinates")
+        return matrices_of(own, [*constraints, own == entries], solver)
+    return Matrices(data, order, _row_names(constraints, inverse[-1]))
 
+
+def coefficients_of(objective: Any, variable: Any) -> Vector:
+    """The cost of each entry of `variable` in a linear cvxpy expression, without its constant."""
+    model = matrices_of(variable, [objective == 0], cp.SCIPY) if objective.is_affine() else None
+    if model is None:
+        raise MetaroundError(f"The objective, {_short(objective)}, is not linear.")
+    row: Vector = model.data["A"].tocsr()[[0]].toarray()[0, model.order]
+    if row[variable.size :].any():
+        raise MetaroundError(
+            "The objective depends on variables other than the coordinates. Make them "
+            "coordinates too, with cp.hstack, or leave the objective out."
+        )
+    return row[: variable.size]
+
+
+def polytope_of(variable: Any, constraints: Sequence[Any]) -> Polytope | None:
+    """The model's matrices, with the entries of `variable` first; None if it is not linear."""
+    if (model := matrices_of(variable, constraints, cp.SCIPY)) is None:
+        return None
+    data, order, row_names = model
+    width = len(order)
     lower = np.full(width, -np.inf if data["lower_bounds"] is None else data["lower_bounds"])
     upper = np.full(width, np.inf if data["upper_bounds"] is None else data["upper_bounds"])
     binary = data["bool_vars_idx"]
@@ -51,9 +90,9 @@ def polytope_of(variable: Any, constraints: Sequence[Any]) -> Polytope | None:
         upper=upper[order],
         integer=integer[order],
         n=variable.size,
-        row_names=_row_names(constraints, inverse[-1]),
+        row_names=row_names,
     )
-    return _tidied(polytope)
+    return tidied(polytope)
 
 
 def _row_names(constraints: Sequence[Any], inverse: Any) -> list[str]:
@@ -71,7 +110,7 @@ def _short(constraint: Any) -> str:
     return text if len(text) <= 60 else f"{text[:28]} … {text[-28:]}"
 
 
-def _tidied(polytope: Polytope) -> Polytope:
+def tidied(polytope: Polytope) -> Polytope:
     """Turn rows on one column into bounds, and rows with no positive entry the right way up."""
     rows = polytope.matrix.tocsr()
     rows.eliminate_zeros()

@@ -30,6 +30,7 @@ class Polytope:
     n: int
     row_names: Sequence[Any] | None = None
     row_kind: str = "constraint"
+    column_names: Sequence[Any] | None = None
 
     @classmethod
     def of(
@@ -68,6 +69,11 @@ class Polytope:
     def describe_row(self, i: int) -> str:
         return f"{self.row_kind} {i + 1 if self.row_names is None else self.row_names[i]!r}"
 
+    def describe_column(self, j: int) -> str:
+        if self.column_names is not None and j < len(self.column_names):
+            return repr(self.column_names[j])
+        return f"coordinate {j + 1}" if j < self.n else "an auxiliary variable"
+
     def restrict(self, support: Indices) -> "Polytope":
         """Hold the coordinates outside `support` at 0, and drop them."""
         kept = np.concatenate([support, np.arange(self.n, len(self.lower))])
@@ -78,6 +84,7 @@ class Polytope:
             upper=self.upper[kept],
             integer=self.integer[kept],
             n=len(support),
+            column_names=None,
         )
 
     def broken_bound(
@@ -85,6 +92,14 @@ class Polytope:
     ) -> str | None:
         """Say which of its own bounds the coordinates `x` break most, if any."""
         return _worst(x, self.lower[: self.n], self.upper[: self.n], describe, tolerance)
+
+    def broken_integrality(
+        self, x: Vector, describe: Callable[[int], str], tolerance: float
+    ) -> str | None:
+        """Say which of the coordinates `x` should be whole and is not, if any."""
+        split = self.integer[: self.n] & (np.abs(x - np.rint(x)) > tolerance)
+        i = int(split.argmax())
+        return f"{describe(i)} is {x[i]:.9g}, but must be a whole number" if split[i] else None
 
     def broken_row(self, z: Vector, tolerance: float) -> str | None:
         """Say which row the full vector `z` breaks most, if any."""

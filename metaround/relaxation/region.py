@@ -9,8 +9,11 @@ import numpy as np
 from scipy.sparse import eye_array, hstack
 
 from metaround.arrays import Vector
-from metaround.relaxation.highs import LinearSolver
+from metaround.errors import InfeasibleError
+from metaround.relaxation.highs import WHOLE_TOLERANCE, LinearSolver
 from metaround.relaxation.polytope import Polytope
+
+NO_COMPLETION = "no whole values of the auxiliary variables go with it"
 
 
 class Solver(Protocol):
@@ -39,6 +42,9 @@ class Region(Protocol):
     def violation(self, x: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
         """Say which constraint `x` breaks, if any. `describe` names a coordinate."""
 
+    def fault(self, c: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
+        """As `violation`, with the model's integer variables whole, auxiliary ones included."""
+
 
 class LinearRegion:
     """A polytope as a region."""
@@ -59,6 +65,28 @@ class LinearRegion:
         return polytope.broken_bound(x, describe, tolerance) or polytope.broken_row(
             self._completed(x) if polytope.has_auxiliaries else x, tolerance
         )
+
+    def fault(self, c: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
+        polytope, n = self.polytope, self.polytope.n
+        if reason := polytope.broken_integrality(c, describe, tolerance):
+            return reason
+        c = np.where(polytope.integer[:n], np.rint(c), c)
+        if len(polytope.integer) == n and polytope.integer.all():
+            # Whole numbers carry no noise, and one unit in a million is a real excess.
+            return self.violation(c, describe, WHOLE_TOLERANCE)
+        reason = self.violation(c, describe, tolerance)
+        if reason or not polytope.integer[n:].any():
+            return reason
+        lower, upper = polytope.lower.copy(), polytope.upper.copy()
+        lower[:n], upper[:n] = c - tolerance, c + tolerance
+        fixed = LinearSolver(
+            replace(polytope, lower=lower, upper=upper), integer=True, explain=False
+        )
+        try:
+            fixed.solve(np.zeros(n))
+        except InfeasibleError:
+            return NO_COMPLETION
+        return None
 
     def _completed(self, x: Vector) -> Vector:
         """`x`, followed by the auxiliary values that break the rows least."""
