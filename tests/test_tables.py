@@ -45,6 +45,7 @@ def file(tmp_path):
         "Asset;Weight\r\nC;1\r\nA;0,5\r\nB;0,25\r\n",
         "c;1\na;0,5\nb;0,25",
         'a,"0,5"\nb,"0,25"\nc,1',
+        "name,x,mean\na,0.5,1\nb,0.25,1\nc,1,1",
         "x,name\n0.5,a\n0.25,b\n1,c",
         "0.5,a\n0.25,b\n1,c",
         "name,x,note\na,0.5,fine\nb,0.25,\nc,1,ok",
@@ -150,6 +151,7 @@ def test_symmetric_matrix_of_an_undirected_graph(file):
         ("a;1.234\nb;2\nc;3", "could be 1.234 or 1234"),
         ("a\t1,234\nb\t2\nc\t3", "could be 1.234 or 1234"),
         ("name,x\na,0,5\nb,1\nc,1", "line 2: the row has 3 cells"),
+        ("name,cost,amount\na,1,2\nb,1,2\nc,1,2", "unclear which"),
         ("name,low,high\na,1,2\nb,1,2\nc,1,2", "unclear which"),
         ('a,1\n"b,2\nc,3', "line 2: a quote"),
         ("a,b,c\n1,2,3\n4,5,6", "one row of numbers"),
@@ -382,6 +384,7 @@ def test_memberships(file, text, costs):
 @pytest.mark.parametrize(
     ("reader", "text", "message"),
     [
+        (read_edges, "a,b,oops\nb,c,1", "line 1: 'oops'"),
         (read_edges, "ann,bob\ncy,di", "could be a header"),
         (read_edges, "source,target\na,b\n,c", "line 3: the name in column 'source'"),
         (read_edges, "source,target,km,toll\na,b,1,2", "unclear"),
@@ -395,6 +398,12 @@ def test_memberships(file, text, costs):
 def test_bad_pairs(file, reader, text, message):
     with pytest.raises(MetaroundError, match=message):
         reader(file(text))
+
+
+def test_nodes_with_the_names_of_titles(file):
+    assert read_edges(file("a,start\nstart,end\nend,b")).sources == ["a", "start", "end"]
+    assert read_edges(file("source,target\nsource,a\na,target")).sources == ["source", "a"]
+    assert read_edges(file("u,v\nv,w")).sources == ["u", "v"]
 
 
 def test_names_that_look_the_same_are_the_same(file):

@@ -151,9 +151,11 @@ def _first_row(rows: list[list[str]], lines: list[int], known: _Known) -> int:
     """Where the table starts: past rows that are narrower than it and hold no data."""
     counts = [known.count(row) for row in rows]
     named = counts.index(max(counts))
-    if counts[named] >= 2 and max(counts[:named], default=0) < 2:
-        above = rows[:named]
-        if not any(map(_is_numeric, above)) and not any(map(is_number, rows[named])):
+    if counts[named] >= 2 and not any(map(is_number, rows[named])):
+        # A row right above that looks like the last one is data, and so is this one then.
+        joined = named > 0 and lines[named] == lines[named - 1] + 1
+        like_data = joined and _kinds(rows[named - 1]) == _kinds(rows[-1])
+        if not like_data and not any(map(_is_numeric, rows[:named])):
             return named
     extents = [len(JOINT.join(row).rstrip().split(JOINT)) for row in rows]
     tally = Counter(extents[len(rows) // 2 :])
@@ -171,3 +173,7 @@ def _first_row(rows: list[list[str]], lines: list[int], known: _Known) -> int:
 
 def _is_numeric(row: list[str]) -> bool:
     return all(is_number(cell) for cell in row if cell.strip())
+
+
+def _kinds(row: list[str]) -> list[bool]:
+    return [is_number(cell) for cell in row if cell.strip()]

@@ -62,9 +62,12 @@ def long_form(table: Table, labels: Labels) -> tuple[Indices, int]:
     if len(key) == 2 and fold(table.header[key[0]]) in ("target", "to", "head"):
         key = key[::-1]
     rest = [j for j in columns if j not in key]
-    if len(rest) > 1:
-        titled = [j for j in rest if fold(table.header[j]) in VALUE_WORDS]
-        rest = titled or [j for j in rest if any(map(is_number, sample.column(j)))]
+    if [table.header[j] for j in rest] == ["x", "mean"]:  # As `round --csv` writes a point.
+        rest = rest[:1]
+    elif len(rest) > 1:
+        rows = list(sample.rows())
+        titled = {j for j in rest if fold(table.header[j]) in VALUE_WORDS}
+        rest = [j for j in rest if j in titled or any(is_number(row[j]) for row in rows)]
     if len(rest) != 1:
         raise table.error(
             None,

@@ -112,14 +112,15 @@ def _has_header(grid: Table, firsts: Sequence[str], seconds: Sequence[str]) -> b
     top = grid.row(0)
     if len(top) < 2 or is_unnamed(top[0]):
         return True
-    if len(top) > 2 and not any(is_number(cell) for cell in top) and all(top):
+    if any(map(is_number, top)) or not all(top[:2]):
+        return False
+    titles = [fold(cell) for cell in top if fold(cell) in (*firsts, *seconds)]
+    if len(titles) > 1 and min(map(len, titles)) > 1:
         return True
-    if any(map(is_number, top)) or not all(top):
-        return False
     below = {cell for j in range(2) for cell in grid.column(j)[1:]}
-    if not below.isdisjoint(top):
+    if not below.isdisjoint(top[:2]) or not all(top):
         return False
-    if any(fold(cell) in (*firsts, *seconds) for cell in top) or all(map(is_whole, below)):
+    if len(top) > 2 or titles or all(map(is_whole, below)):
         return True
     raise grid.error(
         0,
