@@ -136,6 +136,14 @@ class Problem:
         own_test = type(self).fault is not Problem.fault
         return own_test or self._is_solution is not None or self.has_relaxation
 
+    @property
+    def tests_solutions(self) -> bool:
+        """Whether `fault` accepts solutions alone. A relaxation can also hold other points."""
+        if self._is_solution is not None or type(self) is not Problem:
+            return True
+        polytope = self._relaxation and self._relaxation.polytope
+        return polytope is not None and bool(polytope.integer[: self.n].all())
+
     def is_solution(self, c: Any) -> bool:
         return self.fault(self.coordinates.vector(c, "The solution", missing=0.0)) is None
 

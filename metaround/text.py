@@ -75,6 +75,12 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+def shortened(words: list[str], limit: int = 10) -> str:
+    """The first few of `words`, and how many are left."""
+    left = len(words) - limit
+    return ", ".join(words[:limit]) + (f" and {left:,} more" if left > 0 else "")
+
+
 def line_error(source_name: str, line: int, message: str) -> MetaroundError:
     """An error that says where in a file its cause lies."""
     return MetaroundError(f"{source_name}, line {line}: {message}")

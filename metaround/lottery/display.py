@@ -9,6 +9,7 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.coordinates import label_of
 from metaround.errors import require_choice
+from metaround.text import shortened
 
 if TYPE_CHECKING:
     from metaround.lottery import Lottery
@@ -84,16 +85,10 @@ def _fair_promises(lottery: "Lottery") -> list[str]:
     else:
         lines.append(f"It is the best {fair.rule} lottery found, but is not proven the best.")
     if left_out:
-        names = shortened([fair.people.labels[i] for i in fair.unreachable[:11].tolist()], left_out)
+        names = shortened([fair.people.labels[i] for i in fair.unreachable.tolist()])
         lines.append(f"No solution {'can include' if fair.proven else 'found includes'}: {names}.")
     lines.append("This is about each person alone, not about who is drawn together.")
     return lines
-
-
-def shortened(words: Sequence[str], total: int | None = None, limit: int = 10) -> str:
-    """The first of `total` words, and how many are left."""
-    left = (len(words) if total is None else total) - limit
-    return ", ".join(words[:limit]) + (f" and {left:,} more" if left > 0 else "")
 
 
 def entries(lottery: "Lottery", row: int) -> list[str]:
