@@ -1,7 +1,8 @@
 """The errors that metaround raises."""
 
 from collections.abc import Iterable
-from numbers import Integral
+from math import inf
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -17,6 +18,20 @@ class InfeasibleError(MetaroundError):
     """No solution meets the constraints."""
 
 
+class NoExactLotteryError(MetaroundError):
+    """No lottery whose mean is x was found.
+
+    Solutions c have ``coefficients @ c <= bound``, but ``coefficients @ x`` is `value`, which
+    is more. If `proven`, that holds for every solution, so that no such lottery exists;
+    otherwise, for those that the oracle found.
+    """
+
+    coefficients: Any = None  # In the container in which x came.
+    bound: float | None = None
+    value: float | None = None
+    proven: bool = False
+
+
 def require_choice(value: object, choices: Iterable[str], what: str) -> None:
     """Refuse an option that is not one of `choices`, and list them."""
     listed = list(choices)
@@ -30,15 +45,7 @@ def require_whole(value: object, what: str, least: int) -> None:
         raise MetaroundError(f"{what} is {value!r}; it must be a whole number, at least {least}.")
 
 
-class NoExactLotteryError(MetaroundError):
-    """No lottery whose mean is x was found.
-
-    Solutions c have ``coefficients @ c <= bound``, but ``coefficients @ x`` is `value`, which
-    is more. If `proven`, that holds for every solution, so that no such lottery exists;
-    otherwise, for those that the oracle found.
-    """
-
-    coefficients: Any = None  # In the container in which x came.
-    bound: float | None = None
-    value: float | None = None
-    proven: bool = False
+def require_number(value: object, what: str, least: float) -> None:
+    """Refuse anything but a finite number from `least` up."""
+    if not isinstance(value, Real) or not least <= float(value) < inf:
+        raise MetaroundError(f"{what} is {value!r}; it must be a number, at least {least}.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from metaround.api.point import require_near
 from metaround.arrays import NOISE, Mode, Vector
 from metaround.clock import time_budget
 from metaround.coordinates import Coordinates
-from metaround.errors import MetaroundError, require_choice
+from metaround.errors import MetaroundError, require_choice, require_number
 from metaround.lottery import Lottery
 from metaround.oracle import Oracle
 from metaround.problem import OracleLike, Problem, ProblemOracle
@@ -54,11 +53,11 @@ def metaround(
     1.3333
     """
     require_choice(method, METHODS, "method")
-    _require_number(eps, "eps", 1e-9)
-    _require_number(slack, "slack", 0)
+    require_number(eps, "eps", 1e-9)
+    require_number(slack, "slack", 0)
     for what, value in (("target", target), ("time_limit", time_limit)):
         if value is not None:
-            _require_number(value, what, 0)
+            require_number(value, what, 0)
     with time_budget(time_limit):
         bound = oracle_for(x, oracle, mode)
         problem = bound.problem
@@ -98,11 +97,6 @@ def oracle_for(x: Any, oracle: Problem | OracleLike, mode: Mode | None) -> Probl
     if mode == "pack":
         declared = replace(declared, signed=True)
     return Problem(declared, names=Coordinates.of(x, "x")).oracle()
-
-
-def _require_number(value: object, what: str, least: float) -> None:
-    if not isinstance(value, Real) or not least <= float(value) < np.inf:
-        raise MetaroundError(f"{what} is {value!r}; it must be a number, at least {least}.")
 
 
 def _require_mode(oracle: ProblemOracle, mode: Mode) -> None:
