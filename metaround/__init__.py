@@ -22,6 +22,7 @@ _HOMES = {
     "Oracle": "oracle",
     "OracleError": "errors",
     "Problem": "problem",
+    "Quotas": "problems.quotas",
     "Relaxation": "relaxation",
     "SearchTree": "problems.search_tree",
     "SetCover": "problems.set_cover",
@@ -31,6 +32,7 @@ _HOMES = {
     "VertexCover": "problems.graphs.covers",
     "backtest": "api.online",
     "check_oracle": "checks.oracle",
+    "fair": "api.fair",
     "learner": "api.online",
     "metaround": "api.rounding",
     "read": "api.read",
@@ -38,6 +40,7 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from metaround.api.fair import fair as fair
     from metaround.api.online import backtest as backtest
     from metaround.api.online import learner as learner
     from metaround.api.read import read as read
@@ -62,6 +65,7 @@ if TYPE_CHECKING:
     from metaround.problems.model import Model as Model
     from metaround.problems.packing import Knapsack as Knapsack
     from metaround.problems.packing import SetPacking as SetPacking
+    from metaround.problems.quotas import Quotas as Quotas
     from metaround.problems.search_tree import SearchTree as SearchTree
     from metaround.problems.set_cover import SetCover as SetCover
     from metaround.problems.shortest_path import ShortestPath as ShortestPath

@@ -1,0 +1,119 @@
+"""Panels as counts: how many to take of each kind of people, those with the same features."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csc_array, csr_array
+
+from metaround.arrays import Indices, Vector
+from metaround.clock import OutOfTimeError
+from metaround.errors import InfeasibleError
+from metaround.oracle import Oracle, Routine
+from metaround.problem import Problem
+from metaround.problems.linear import IntegerProgram, exact_oracle
+from metaround.problems.quotas.swaps import search
+from metaround.relaxation import Polytope, Relaxation
+from metaround.rounding.exact import NEAR, CutShortError, Mixture, stop_reason
+from metaround.rounding.exact.approach import Approach
+
+_TIGHT = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """Take `size` people, and from `least` to `most` of each kind.
+
+    Kind t counts towards one quota of each feature: ``groups[t]``. Row q of `quotas` is a
+    minimum and a maximum.
+    """
+
+    groups: Indices
+    quotas: Indices
+    least: Indices
+    most: Indices
+    size: int
+
+    @cached_property
+    def polytope(self) -> Polytope:
+        """A row for each quota, then one for the size."""
+        kinds, width = self.groups.shape
+        rows = np.column_stack([self.groups, np.full(kinds, len(self.quotas))]).ravel()
+        parts = (np.ones(len(rows)), rows, np.arange(kinds + 1) * (width + 1))
+        return Polytope.of(
+            csc_array(parts, shape=(len(self.quotas) + 1, kinds)),
+            np.append(self.quotas[:, 0], self.size),
+            np.append(self.quotas[:, 1], self.size),
+            lower=self.least,
+            upper=self.most,
+        )
+
+    @cached_property
+    def program(self) -> IntegerProgram:
+        return IntegerProgram(self.polytope)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "program"}
+
+    def quick(self, loss: Vector) -> Vector | None:
+        """A cheap panel, if one is easy to find."""
+        met, taken = search(loss, self.groups, self.quotas, self.least, self.most, self.size)
+        return taken.astype(np.float64) if met else None
+
+    def best(self, loss: Vector) -> Vector | None:
+        """The cheapest panel, if there is any."""
+        try:
+            return self.program(loss)
+        except InfeasibleError:
+            return None
+
+    def face(self, x: Vector) -> "Rules":
+        """The rules for the panels of a lottery with mean `x`: each bound that it meets, they do."""
+        low, high = _pinned((self.polytope.matrix @ x)[:-1], *self.quotas.T)
+        least, most = _pinned(x, self.least, self.most)
+        return replace(self, quotas=np.column_stack([low, high]), least=least, most=most)
+
+    def around(self, x: Vector) -> "Rules":
+        """These rules, with every count held to `x` rounded down or up."""
+        least, most = np.floor(x + _TIGHT).astype(np.int64), np.ceil(x - _TIGHT).astype(np.int64)
+        return replace(self, least=np.maximum(least, self.least), most=np.minimum(most, self.most))
+
+
+def _pinned(values: Vector, low: Indices, high: Indices) -> tuple[Indices, Indices]:
+    return np.where(values >= high - _TIGHT, high, low), np.where(values <= low + _TIGHT, low, high)
+
+
+@dataclass(frozen=True)
+class _Search(Routine):
+    rules: Rules
+
+    def __call__(self, loss: Vector, /) -> Vector:
+        found = self.rules.quick(loss)
+        return self.rules.program(loss) if found is None else found
+
+    def reset(self) -> None:
+        self.rules.program.reset()
+
+
+class Kinds(Problem):
+    """Each coordinate counts the panel's people of one kind."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        super().__init__(
+            {"search": Oracle(_Search(rules), signed=True), "exact": exact_oracle(rules.polytope)},
+            Relaxation.from_polytope(rules.polytope),
+        )
+
+    def decompose(self, x: Vector) -> tuple[csr_array, Vector] | None:
+        if self.n == 1:
+            return csr_array([[float(self.rules.size)]]), np.ones(1)
+        face = self.rules.face(x)
+        approach = Approach(x)
+        try:
+            approach.run([face.around(x).quick, face.quick, face.best], NEAR)
+        except (OutOfTimeError, KeyboardInterrupt) as reason:
+            if not approach.started:
+                raise
+            raise CutShortError(Mixture(*approach.lottery(), stop_reason(reason))) from None
+        return approach.lottery() if approach.error <= NEAR else None
