@@ -75,8 +75,58 @@ TARGETS = {
         tables.read_memberships,
         ["set,cost,items\ns,1,a;b\nt,2,b\n", "item,s,t\na,1,0\nb,x,1\ncost,1,2\n", "s,a\ns,b\n"],
     ),
+    "tntp": Target(
+        lambda path: mr.read(path, "tntp", source=1, target=3),
+        ["<FIRST THRU NODE> 2\n<NUMBER OF LINKS> 3\n~ a\n1 2 9 9 1 ;\n2 3 9 9 0;\n1 3 9 9 4 1 ;\n"],
+        ".tntp",
+    ),
+    "shortest-path": Target(
+        lambda path: mr.read(path, source="a", target="c"), ["from,to,cost\na,b,1\nb,c,2\nc,b,0\n"]
+    ),
+    "gset": Target(lambda path: mr.read(path, "gset"), ["3 3\n1 2 1\n2 3 -1\n1 3 1\n"], ".txt"),
     "scp": Target(lambda path: mr.read(path, "scp"), ["2 3\n1 2 3\n2\n1 2\n1\n3\n"], ".txt"),
     "rail": Target(lambda path: mr.read(path, "rail"), ["2 2\n1 2 1 2\n2 1 1\n"], ".txt"),
+    "any-problem": Target(
+        mr.read,
+        [
+            "2 3\n1 2 3\n2\n1 2\n1\n3\n",
+            "2 2\n1 2 1 2\n2 1 1\n",
+            "2 95\n30 40\n50.5 60\n1 0\n",
+            "1\n2 2 0\n5 6\n1 2\n3 4\n3 5\n",
+            "c hitting\np hs 3 2\n1 2 3\n2\n",
+            "p ds 3 2\n1 2\n2 3\n",
+            "set,item,cost\ns,a,1\ns,b,1\nt,b,2\n",
+        ],
+        ".txt",
+    ),
+    "graph": Target(
+        lambda path: [
+            mr.read(path, name) for name in ("vertex-cover", "matching", "spanning-tree")
+        ],
+        ["p edge 3 2\nn 1 5\ne 1 2\ne 2 3\n", "3 2\n1 2 4\n2 3 -1\n", "from,to\na,b\nb,c\n"],
+        ".txt",
+    ),
+    "items": Target(
+        lambda path: mr.read(path, capacity=5),
+        ["item,weight,value\na,2,3\nb,4,5\n", "set,item\ns,a\nt,a\n"],
+    ),
+    "mps": Target(
+        lambda path: mr.read(path).relaxation.minimize([1, 1]),
+        [
+            "*SENSE:Maximize\nNAME T\nOBJSENSE\n MAX\nROWS\n N obj\n L a\n E b\nCOLUMNS\n"
+            " M 'MARKER' 'INTORG'\n x obj 1 a 2\n M 'MARKER' 'INTEND'\n y a 1 b 1D0\nRHS\n"
+            " R a 4 b 1\nRANGES\n R b -1\nBOUNDS\n UP B x 3\n FR B y\nENDATA\n"
+        ],
+        ".mps",
+    ),
+    "lp": Target(
+        lambda path: mr.read(path).relaxation.minimize([1, 1]),
+        [
+            "\\ note\nMaximize\n obj: x + 2 y + 1\nSubject To\n a: 2 x - y <= 4\n"
+            " -1 <= x + y <= 3\nBounds\n -inf <= y <= 2\n y free\nBinary\n x\nGeneral\n y\nEnd\n"
+        ],
+        ".lp",
+    ),
     "triples": Target(lambda path: mr.read(path, "triples"), ["4 2\n1 2 3\n2 3 4\n"], ".txt"),
 }
 

@@ -36,6 +36,21 @@ FORMATS = {
         "model.lp:read_lp",
         lambda file, _: file.suffix == ".lp" or file.has(r"(min|max)(imi[sz]e)?( *$| +\w+ *:)"),
     ),
+    "vertex-cover": Format(
+        "graphs.files:read_vertex_cover", lambda file, _: file.has(r"p +(td|vc) +\d")
+    ),
+    "dominating-set": Format(
+        "graphs.files:read_dominating_set", lambda file, _: file.has(r"p +ds +\d")
+    ),
+    "hitting-set": Format("graphs.files:read_hitting_set", lambda file, _: file.has(r"p +hs +\d")),
+    "matching": Format("graphs.files:read_matching"),
+    "spanning-tree": Format("graphs.files:read_spanning_tree"),
+    "max-cut": Format("max_cut.files:read_max_cut"),
+    "gset": Format("max_cut.files:read_max_cut"),
+    "knapsack": Format("packing.files:read_knapsack"),
+    "multi-knapsack": Format("packing.files:read_multi_knapsack"),
+    "set-cover": Format("set_cover.files:read_table"),
+    "set-packing": Format("packing.files:read_set_packing"),
     "scp": Format("set_cover.files:read_scp"),
     "rail": Format("set_cover.files:read_rail"),
     "triples": Format("set_cover.files:read_triples"),

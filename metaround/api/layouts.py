@@ -60,7 +60,7 @@ def _knapsack_or_edges(file: Source, rows: Rows) -> dict[str, bool]:
     numbers, count = file.tokens.numbers, rows[0][0]
     complete = len(numbers) in (2 + 2 * count, 2 + 3 * count)
     # Numbered nodes are fewer than the ends of their edges.
-    if numbers.max() <= len(numbers) and not (numbers % 1).any():
+    if len(rows) > 2 and numbers.max() <= len(numbers) and not (numbers % 1).any():
         return {"knapsack": complete, **dict.fromkeys(GRAPH_FORMATS, len(rows[-1]) == 2)}
     return {"knapsack": complete}
 

@@ -14,6 +14,10 @@ from metaround.text import FilePath
 if TYPE_CHECKING:
     from metaround.problem import Problem
 
+_SETS = {"set", "sets", "subset"}
+_ENDS = {"source", "target", "from", "to", "node1", "tail"}
+_GAINS = {"value", "gain", "profit", "score", "weight"}
+
 
 def read(
     path: FilePath, format: str | None = None, *, costs: Any = None, **options: Any
@@ -47,21 +51,32 @@ def _format_of(file: Source, options: dict[str, Any]) -> str:
     for name, known in FORMATS.items():
         if known.claims(file, options):
             return name
-    names = numeric_formats(file) or _table_formats(file)
+    names = numeric_formats(file) or _table_formats(file, options)
     if len(names) > 1:
         raise MetaroundError(
-            f"{file.name} could be read in more than one way. Give --format (format= in Python): "
+            f"{file.name} does not say which problem it holds. Give --format (format= in Python): "
             f"{', '.join(names)}."
         )
     return names[0]
 
 
-def _table_formats(file: Source) -> list[str]:
-    """For a file that no format claims: a graph states no problem, and a table seldom does."""
-    if file.has(r"p\s+\w+\s+\d+\s+\d+$"):
+def _table_formats(file: Source, options: dict[str, Any]) -> list[str]:
+    """For a file that no format claims: a graph states no problem, and a table only hints."""
+    if file.has(r"p\s+[a-z]\w*\s+\d+\s+\d+$"):
         return GRAPH_FORMATS
-    if file.has(r"\W*(sets?|items?)\b.*\b(sets?|items?)\b"):
-        return ["set-cover"]
+    from metaround.tables.layout import read_grid
+    from metaround.tables.names import fold
+
+    grid = read_grid(file.path, expected=(*_SETS, *_ENDS, "item", "items", "weight", "cost"))
+    titles = {fold(title) for title in grid.row(0)}
+    if titles & _ENDS:
+        return GRAPH_FORMATS
+    if "capacity" in options:
+        return ["set-packing" if titles & _SETS else "knapsack"]
+    if titles & _SETS:
+        return ["set-cover", "set-packing"] if titles & _GAINS else ["set-cover"]
+    if titles & {"item", "element"}:
+        return ["knapsack" if "weight" in titles else "set-cover"]
     return list(FORMATS)
 
 

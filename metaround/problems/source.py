@@ -8,6 +8,7 @@ from pathlib import Path
 from metaround.text import FilePath, Tokens, read_text
 
 _LINE = re.compile(r"\S[^\n]*")
+_NUMBERS = re.compile(r"[-+.\d][-+.\deE\s]*")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
@@ -34,6 +35,11 @@ class Source:
     def head(self) -> list[str]:
         """The first lines that are not blank, stripped."""
         return [line[0].rstrip() for line in islice(_LINE.finditer(self.text), self.HEAD)]
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the file starts with bare numbers."""
+        return bool(self.head) and _NUMBERS.fullmatch(self.head[0]) is not None
 
     def has(self, pattern: str) -> bool:
         """Whether this regular expression matches from the start of a line of the head."""

@@ -10,6 +10,7 @@ from metaround.coordinates import Coordinates, as_floats, is_pandas
 from metaround.errors import InfeasibleError, MetaroundError
 from metaround.oracle import Oracle
 from metaround.problem import Problem
+from metaround.problems.incidence import incidence
 from metaround.problems.linear import exact_oracle
 from metaround.problems.set_cover.greedy import Greedy
 from metaround.problems.set_cover.lp_rounding import LPRounding, frequency
@@ -42,12 +43,7 @@ class SetCover(Problem):
         names: Iterable[Hashable] | None = None,
         items: Iterable[Hashable] | None = None,
     ) -> None:
-        listed = None if items is None else list(items)
-        if isinstance(sets, Mapping):
-            names, (sets, listed) = sets.keys(), _incidence(sets, listed)
-        elif is_pandas(sets, "DataFrame"):
-            names, listed = sets.columns, list(sets.index)
-        self.matrix = _zero_one(sets)
+        self.matrix, names, listed = incidence(sets, names, items)
         self.items = listed
         m, n = self.matrix.shape
         if m == 0:
@@ -70,44 +66,6 @@ class SetCover(Problem):
             names=coordinates,
             cost=coordinates.vector(np.ones(n) if cost is None else cost, "The cost", signed=False),
         )
-
-
-def _incidence(
-    sets: Mapping[Hashable, Iterable[Hashable]], items: Sequence[Hashable] | None
-) -> tuple[csc_array, list[Hashable]]:
-    try:
-        # A Python set has no stable order, and the same input must give the same lottery.
-        members = [
-            sorted(held, key=repr) if isinstance(held, set | frozenset) else dict.fromkeys(held)
-            for held in sets.values()
-        ]
-    except TypeError:
-        raise MetaroundError("Each set must be a collection of items, such as a list.") from None
-    if items is None:
-        items = list(dict.fromkeys(item for held in members for item in held))
-    row = {item: i for i, item in enumerate(items)}
-    columns = [[row[item] for item in held if item in row] for held in members]
-    rows = np.array([i for column in columns for i in column], dtype=np.int32)
-    starts = np.cumsum([0, *map(len, columns)])
-    return csc_array((np.ones(len(rows)), rows, starts), (len(items), len(columns))), list(items)
-
-
-def _zero_one(given: Any) -> csc_array:
-    given = given if issparse(given) else as_floats(given, "The matrix")
-    if given.ndim != 2:
-        raise MetaroundError(f"The matrix has shape {given.shape}; it must be items × sets.")
-    matrix = csc_array(given, dtype=np.float64, copy=True)
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
-    if (wrong := matrix.data != 1).any():
-        entry = int(wrong.argmax())
-        column = np.searchsorted(matrix.indptr, entry, side="right")
-        raise MetaroundError(
-            f"The matrix is {matrix.data[entry]} for item {matrix.indices[entry] + 1} and set "
-            f"{column}; it must hold only 0 and 1."
-        )
-    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
-    return matrix
 
 
 def _require_coverable(polytope: Polytope) -> None:

@@ -1,4 +1,4 @@
-"""OR-Library's set-cover files: row-wise (scp), column-wise (rail) and Steiner triples."""
+"""Set-cover files: OR-Library's row-wise (scp), column-wise (rail) and triples; and tables."""
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -33,6 +33,14 @@ def read_triples(file: Source, *, demand: int = 1) -> SetCover:
     _require_end(tokens, 2 + 3 * m, f"item {(len(tokens.numbers) - 2) // 3 + 1} of {m}")
     sets = _members(tokens, np.arange(2, 2 + 3 * m), "set", n)
     return _cover(tokens, np.repeat(np.arange(m), 3), sets, (m, n), None, demand)
+
+
+def read_table(file: Source, *, demand: int = 1) -> SetCover:
+    """Rows of set, item and, optionally, cost; or a matrix of sets and items."""
+    from metaround.tables import read_memberships
+
+    table = read_memberships(file.path)
+    return SetCover(table.sets, table.costs, demand=demand, items=table.items)
 
 
 def _sizes(tokens: Tokens, *kinds: str) -> list[int]:

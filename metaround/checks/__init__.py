@@ -1,0 +1,1 @@
+"""Conformance checks, for your own oracles and learners as for ours."""

@@ -1,0 +1,83 @@
+"""Matchings in any graph."""
+
+from math import frexp
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from metaround.arrays import Indices, Vector
+from metaround.oracle import Oracle, Routine
+from metaround.problem import Problem
+from metaround.problems.graphs import undirected
+from metaround.problems.packing.greedy import GreedyPacking
+from metaround.relaxation import Polytope, Relaxation
+
+
+class Matching(Problem):
+    """Choose edges, the coordinates, of which no two share a node. A loop is never chosen.
+
+    `graph` is a networkx graph or a list of edges, and the attribute `weight` holds the gains.
+    In the relaxation, the edges at a node add up to at most 1. `matrix` is nodes × edges: as the
+    `shares` of `fair`, it makes a lottery fair to the `nodes`.
+
+    "exact" (Edmonds's blossoms) has the ratio 2/3 against the relaxation, and "greedy" 1/2.
+
+    >>> path = Matching([("a", "b", 2), ("b", "c", 3), ("c", "d", 2)])
+    >>> list(path.chosen(path.oracle()(-path.cost)))
+    [('a', 'b'), ('c', 'd')]
+    """
+
+    def __init__(self, graph: Any, weight: str = "weight") -> None:
+        edges = undirected(graph, weight)
+        n, ends = len(edges.tails), np.concatenate([edges.tails, edges.heads])
+        self.nodes = edges.nodes
+        entries = np.ones(2 * n), (ends, np.tile(np.arange(n), 2))
+        self.matrix = csc_array(entries, (len(self.nodes), n))
+        polytope = Polytope.of(
+            self.matrix,
+            row_upper=1.0,
+            upper=edges.tails != edges.heads,
+            row_names=self.nodes,
+            row_kind="node",
+        )
+        blossom = Blossom(len(self.nodes), edges.tails, edges.heads)
+        super().__init__(
+            {
+                "exact": Oracle(blossom, 1.0, 2 / 3, True, costly=True),
+                "greedy": Oracle(GreedyPacking(polytope), 0.5, 0.5, True),
+            },
+            Relaxation.from_polytope(polytope),
+            names=edges.coordinates(),
+            sense="max",
+            cost=edges.weights,
+        )
+
+
+class Blossom(Routine):
+    """A matching of most gain, by rustworkx."""
+
+    def __init__(self, nodes: int, tails: Indices, heads: Indices) -> None:
+        self._nodes = nodes
+        self._ends = np.sort([tails, heads], axis=0)
+
+    def __call__(self, loss: Vector, /) -> Vector:
+        import rustworkx
+
+        ends, chosen = self._ends, np.zeros(len(loss))
+        wanted = np.flatnonzero((loss < 0) & (ends[0] != ends[1]))
+        if not len(wanted):
+            return chosen
+        wanted = wanted[np.argsort(loss[wanted], kind="stable")]
+        # Of parallel edges only the best counts. The algorithm needs whole weights.
+        pairs, first = np.unique(ends[0, wanted] * self._nodes + ends[1, wanted], return_index=True)
+        gains = np.ldexp(-loss[wanted[first]], 53 - frexp(loss[wanted[0]])[1]).astype(np.int64)
+        wanted = wanted[first]
+        graph: Any = rustworkx.PyGraph()
+        graph.extend_from_weighted_edge_list(
+            zip(*ends[:, wanted].tolist(), gains.tolist(), strict=True)
+        )
+        matched = rustworkx.max_weight_matching(graph, weight_fn=int)
+        found = [min(pair) * self._nodes + max(pair) for pair in matched]
+        chosen[wanted[np.searchsorted(pairs, found)]] = 1.0
+        return chosen

@@ -1,0 +1,40 @@
+"""Spanning trees."""
+
+from typing import Any
+
+from metaround.coordinates import label_of
+from metaround.errors import InfeasibleError
+from metaround.oracle import Oracle
+from metaround.problem import Problem
+from metaround.problems.graphs import undirected
+from metaround.problems.spanning_tree.kruskal import Kruskal
+from metaround.problems.spanning_tree.polytope import TreeRelaxation, components
+
+
+class SpanningTree(Problem):
+    """Choose edges, the coordinates, that connect all the nodes without a cycle.
+
+    `graph` is a networkx graph or a list of edges, and the attribute `weight` holds the costs.
+    The relaxation is the hull of the trees, so the one oracle, "exact" (Kruskal), has both
+    ratios 1, and every point of it has an exact lottery.
+
+    >>> ring = SpanningTree([("a", "b", 1), ("b", "c", 5), ("c", "a", 2)])
+    >>> ring.oracle()(ring.cost), ring.relaxation.project([1, 1, 0.5])
+    (array([1., 0., 1.]), array([0.83333333, 0.83333333, 0.33333333]))
+    """
+
+    def __init__(self, graph: Any, weight: str = "weight") -> None:
+        edges = undirected(graph, weight)
+        self.nodes, ends = edges.nodes, (edges.tails, edges.heads)
+        part = components(len(self.nodes), *ends)
+        if (apart := part != part[0]).any():
+            first, other = label_of(self.nodes[0]), label_of(self.nodes[apart.argmax()])
+            raise InfeasibleError(
+                f"There is no spanning tree: no path joins {first!r} to {other!r}."
+            )
+        super().__init__(
+            {"exact": Oracle(Kruskal(len(self.nodes), *ends), 1.0, 1.0, True)},
+            TreeRelaxation(self.nodes, *ends),
+            names=edges.coordinates(),
+            cost=edges.weights,
+        )
