@@ -141,7 +141,7 @@ class Problem:
         """Whether `fault` accepts solutions alone. A relaxation can also hold other points."""
         if self._is_solution is not None or type(self) is not Problem:
             return True
-        polytope = self._relaxation and self._relaxation.polytope
+        polytope = None if self._relaxation is None else self._relaxation.polytope
         return polytope is not None and bool(polytope.integer[: self.n].all())
 
     def is_solution(self, c: Any) -> bool:

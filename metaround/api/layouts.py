@@ -3,7 +3,7 @@
 from metaround.limits import MAX_CONSTRAINTS, MAX_COORDINATES, require_at_most
 from metaround.problems.source import Source
 
-GRAPH_FORMATS = ["vertex-cover", "dominating-set", "matching", "spanning-tree"]
+GRAPH_FORMATS = ["vertex-cover", "dominating-set", "matching", "spanning-tree", "max-cut"]
 
 Rows = list[list[float]]
 

@@ -1,6 +1,7 @@
 """A convex set that is not a polytope: cvxpy's cones, taken once, and solved by Clarabel."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import clarabel
@@ -81,12 +82,12 @@ class ConicRegion:
 
     def whole_minimum(self, cost: Vector, bounds: Any = None, *, nodes: int = MAX_NODES) -> Found:
         """Branch and bound, with the integer variables whole."""
-        cost = _unit(cost)
+        cost, (lower, upper) = _unit(cost), self._stated if bounds is None else bounds
         return branch(
-            lambda lower, upper: self._point(cost, lower, upper),
+            partial(self._point, cost),
             cost,
             self.box.integer,
-            self._stated if bounds is None else bounds,
+            (lower, upper),
             nodes=nodes,
             dives=MAX_NODES * (nodes < MAX_NODES),
             tolerance=_SNAP,

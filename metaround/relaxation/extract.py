@@ -136,5 +136,5 @@ def tidied(polytope: Polytope) -> Polytope:
         upper=upper,
         integer=polytope.integer,
         n=polytope.n,
-        row_names=polytope.row_names and [polytope.row_names[i] for i in kept],
+        row_names=polytope.row_names and [polytope.row_names[i] for i in kept.tolist()],
     )

@@ -133,11 +133,11 @@ class LinearSolver:
 
     def point(self) -> Vector:
         """The last run's answer, without its noise."""
-        z = np.array(self.model.getSolution().col_value)
+        z: Vector = np.array(self.model.getSolution().col_value)
         if self.integer:
             z = np.where(self.polytope.integer, np.rint(z), z)
         z[np.abs(z) <= NOISE] = 0.0
-        return np.minimum(np.maximum(z, self.polytope.lower), self.polytope.upper)
+        return z.clip(self.polytope.lower, self.polytope.upper)
 
     def _rounding_fault(self, z: Vector) -> str | None:
         return self.polytope.broken_row(z, WHOLE_TOLERANCE if self.polytope.integer.all() else 1e-6)

@@ -1,6 +1,6 @@
 """Problems on an undirected graph."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from metaround.coordinates import as_floats

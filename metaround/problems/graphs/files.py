@@ -20,19 +20,19 @@ from metaround.text import line_error, quoted
 
 
 def read_vertex_cover(file: Source) -> VertexCover:
-    return VertexCover(*_graph(file))
+    return VertexCover(*read_graph(file))
 
 
 def read_dominating_set(file: Source, *, demand: int = 1) -> DominatingSet:
-    return DominatingSet(*_graph(file), demand=demand)
+    return DominatingSet(*read_graph(file), demand=demand)
 
 
 def read_matching(file: Source) -> Matching:
-    return Matching(_graph(file)[0])
+    return Matching(read_graph(file)[0])
 
 
 def read_spanning_tree(file: Source) -> SpanningTree:
-    return SpanningTree(_graph(file)[0])
+    return SpanningTree(read_graph(file)[0])
 
 
 def read_hitting_set(file: Source, *, demand: int = 1) -> SetCover:
@@ -44,8 +44,11 @@ def read_hitting_set(file: Source, *, demand: int = 1) -> SetCover:
     return SetCover(matrix > 0, listing.costs, demand=demand)
 
 
-def _graph(file: Source) -> tuple[EdgeList, Vector | None]:
-    """The edges, and the nodes' costs if the file has any."""
+def read_graph(file: Source, *, repeats: bool = False) -> tuple[EdgeList, Vector | None]:
+    """The edges, and the nodes' costs if the file has any.
+
+    An edge that is listed again counts once; with `repeats`, only if it is turned round.
+    """
     costs = None
     if file.has(r"p\s+[a-z]\w*\s+\d+\s+\d+$") or _has_counts(file):
         listing = _Listing(file)
@@ -60,7 +63,8 @@ def _graph(file: Source) -> tuple[EdgeList, Vector | None]:
         )
     # Many files list an edge in both directions. One with another weight is another edge.
     rows = np.column_stack([*np.sort([edges.tails, edges.heads], axis=0), edges.weights])
-    kept = np.sort(np.unique(rows, axis=0, return_index=True)[1])
+    _, firsts, kinds = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    kept = edges.tails == edges.tails[firsts[kinds.ravel()]] if repeats else np.sort(firsts)
     parts = {name: getattr(edges, name)[kept] for name in ("tails", "heads", "weights")}
     return replace(edges, **parts), costs
 
@@ -77,7 +81,8 @@ def _has_counts(file: Source) -> bool:
     if numbers[1] <= numbers[0]:
         raise file.tokens.error(
             0,
-            "this could be two counts or an edge. Put 'p edge' before it, or a line 'from to' above it.",
+            "this could be two counts or an edge. Put 'p edge' before it, or a line 'from to' "
+            "above it.",
         )
     return True
 

@@ -109,7 +109,7 @@ class Model(Problem):
         try:
             return all(
                 solver.minimize(np.eye(1, self.n, i)[0])[i] >= -TOLERANCE
-                for i in np.flatnonzero(self._columns.lower[: self.n] < 0)
+                for i in np.flatnonzero(self._columns.lower[: self.n] < 0).tolist()
             )
         except UnboundedError:
             return False

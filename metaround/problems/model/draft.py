@@ -84,9 +84,8 @@ class Draft:
         if shape is not None:
             relaxation = relaxation.with_coordinates(Coordinates(tuple(shape)))
         cost = self.cost[:n] if any(self.cost) and not any(self.cost[n:]) else None
-        return Model(
-            relaxation, **{"names": names[:n], "cost": cost, "sense": self.sense} | options
-        )
+        own: dict[str, Any] = {"names": names[:n], "cost": cost, "sense": self.sense}
+        return Model(relaxation, **own | options)
 
     def _range(self, least: list[float], most: list[float], names: Sequence[Any]) -> Any:
         sides = np.array([least, most])

@@ -31,7 +31,7 @@ class GreedyPacking(Routine):
         worth = self._polytope.upper / np.maximum(size, 1e-100)
         whole = np.concatenate([matrix.indptr, matrix.indices]).astype(np.int32)
         real = np.concatenate([worth, capacity * ROOM, matrix.data])
-        header = np.array(matrix.shape[:1] + (len(real),), dtype=np.int32)
+        header = np.array([len(capacity), len(real)], dtype=np.int32)
         return Compiled(_greedy, np.concatenate([header, real.view(np.int32), whole]))
 
     def __call__(self, loss: Vector, /) -> Vector:

@@ -1,12 +1,13 @@
 """Weighted set cover and multi-cover."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array, issparse
 
-from metaround.coordinates import Coordinates, as_floats, is_pandas
+from metaround.coordinates import Coordinates
+from metaround.coordinates import as_floats as as_floats
+from metaround.coordinates import is_pandas as is_pandas
 from metaround.errors import InfeasibleError, MetaroundError
 from metaround.oracle import Oracle
 from metaround.problem import Problem

@@ -100,7 +100,7 @@ class _TreeRegion:
         excess = np.where(sizes > 0, loads - (sizes - 1) - tolerance * sizes, 0.0)
         if excess[worst := excess.argmax()] <= 0:
             return None
-        crowd = [label_of(self._nodes[v]) for v in np.flatnonzero(group == worst)]
+        crowd = [label_of(self._nodes[v]) for v in np.flatnonzero(group == worst).tolist()]
         shown = ", ".join(crowd[:8]) + (f" and {len(crowd) - 8} more" if crowd[8:] else "")
         return (
             f"the edges among the nodes {shown} come to {loads[worst]:.9g}, but a tree has at "
