@@ -19,6 +19,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "costs": {**_FILE, "help": "A table of names and costs (or gains) to replace the file's own."},
     "source": {"metavar": "NODE", "help": "Where paths start."},
     "target": {"metavar": "NODE", "help": "Where paths end."},
+    "undirected": {"is_flag": True, "default": None, "help": "Paths may use an edge both ways."},
     "quotas": {**_FILE, "help": "The quotas for a table of people."},
     "size": {"type": int, "help": "How many to choose."},
     "capacity": {"type": float, "help": "What a knapsack, or each place, can hold."},

@@ -13,6 +13,7 @@ from metaround.limits import MAX_CONSTRAINTS, require_at_most
 from metaround.oracle import Oracle, Routine
 from metaround.problem import Problem
 from metaround.problems.edges import EdgeList
+from metaround.problems.graphs import undirected
 from metaround.problems.linear import exact_oracle
 from metaround.relaxation import TOLERANCE, Polytope, Relaxation
 from metaround.relaxation.highs import LinearSolver
@@ -44,7 +45,7 @@ class MetricLabeling(Problem):
         *,
         weight: str = "weight",
     ) -> None:
-        self.edges = edges = EdgeList.of(graph, weight)
+        self.edges = edges = undirected(graph, weight)
         count = len(labels := list(labels)) if isinstance(labels, Iterable) else labels
         kinds = Coordinates(count, labels if isinstance(labels, list) else None)
         require_at_most(
@@ -53,7 +54,7 @@ class MetricLabeling(Problem):
         self.labels = list(kinds.names)
         names: list[Hashable] = [f"{label_of(p)}={a}" for p in edges.nodes for a in kinds.labels]
         names += edges.names()
-        coordinates = Coordinates(len(names), names, unordered=not edges.directed)
+        coordinates = Coordinates(len(names), names, unordered=True)
         polytope = _polytope(edges, kinds.n)
         self._rounding = rounding = KleinbergTardos(polytope, edges, kinds.n)
         cost = np.append(self._assignment(assignment), edges.weights)
@@ -136,7 +137,8 @@ class KleinbergTardos(Routine):
     def solution(self, given: Indices) -> Vector:
         """The solution in which node p has the label ``given[p]``."""
         chosen = given[:, None] == np.arange(self._shape[1])
-        return np.append(chosen, given[self._edges.tails] != given[self._edges.heads]) * 1.0
+        apart = given[self._edges.tails] != given[self._edges.heads]
+        return np.append(chosen, apart).astype(np.float64)
 
     def reset(self) -> None:
         self._solver.reset()

@@ -1,6 +1,7 @@
 """Follow the random, the expected and the lazy leader."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Annotated, Any
 
 import msgspec
@@ -143,23 +144,23 @@ class RandomLeader(Learner):
             if routine is not None:
                 routine.resume(self._memory)
             self._held = self._choose()
-            self._memory = routine and routine.memory()
+            self._memory = None if routine is None else routine.memory()
         return self._held
 
     def _learn(self, loss: Vector) -> None:
         rows = np.empty(1, np.int64)
-        *_, moved, due = walk.walk(*self._walk_through(loss[None]), rows, 0, 0, 1, False)
+        *_, moved, due = self._walk_through(loss[None])(rows, 0, 0, 1, False)
         if self._review(moved) if due else moved:
             self._held = None
 
-    def _walk_through(self, losses: Vector) -> tuple[Any, ...]:
-        """The first arguments of the walk."""
+    def _walk_through(self, losses: Vector) -> Callable[..., tuple[int, int, bool, bool]]:
+        """The walk, with the arguments that stay the same for these losses."""
         losses = losses.view()
         losses.flags.writeable = False  # Some are, and the kernel is to be compiled once.
         tosses = self._kind in (walk.L1_EXPONENTIAL, walk.L2_EXPONENTIAL)
         coins = self._coins.standard_exponential(len(losses)) if tosses else _NO_COINS
-        state = self._gauges, self._vectors
-        return self._kind, self.law.euclidean, *state, losses, coins, self._questions
+        state = self._kind, self.law.euclidean, self._gauges, self._vectors
+        return partial(walk.walk, *state, losses, coins, self._questions)
 
     def _review(self, moved: bool) -> bool:
         verdict = self.schedule.review(self._gauges[1], self._best_value)
@@ -181,10 +182,10 @@ class RandomLeader(Learner):
     def _play(self, losses: Vector) -> Plays:
         if self._answer_many is None:
             return super()._play(losses)
-        block, rows, answers = self._walk_through(losses), np.empty(len(losses), np.int64), []
+        advance, rows, answers = self._walk_through(losses), np.empty(len(losses), np.int64), []
         t, answered, asked, moved = 0, 0, 0, True
         while t < len(losses):
-            t, asked, moved, due = walk.walk(*block, rows, answered, t, asked, moved)
+            t, asked, moved, due = advance(rows, answered, t, asked, moved)
             if due:
                 moved = self._review(moved)
             if not due or t == len(losses):

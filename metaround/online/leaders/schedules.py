@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from enum import Enum, auto
 from math import frexp, sqrt
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -62,7 +62,7 @@ class Anytime(Schedule):
 class Fixed(Schedule):
     """One `eps`, for losses of norm up to `scale`. Without one, it starts at 1 and doubles."""
 
-    _saved = ("scale",)
+    _saved: ClassVar[tuple[str, ...]] = ("scale",)
 
     def __init__(self, law: Perturbation, eps: float, scale: float | None) -> None:
         super().__init__(law)

@@ -32,7 +32,7 @@ def ask_about(kind: int, settings: Vector, total: Vector, point: Vector, questio
 @vector_kernel
 def _add(loss: Vector, total: Vector, point: Vector, width: float) -> tuple[float, float, bool]:
     """Add up the loss. Return its L1 and largest entry, and whether `point` left the cube."""
-    size, peak, gap = 0.0, 0, 0
+    size, peak, gap = 0.0, np.int64(0), 0
     for i in range(len(loss)):
         total[i] += loss[i]
         size += abs(loss[i])

@@ -14,6 +14,7 @@ from metaround.limits import MAX_CUT_NODES, require_at_most
 from metaround.oracle import Oracle
 from metaround.problem import Problem
 from metaround.problems.edges import EdgeList
+from metaround.problems.graphs import undirected
 from metaround.problems.linear import exact_oracle
 from metaround.problems.max_cut.relaxation import CutRelaxation
 from metaround.problems.max_cut.semidefinite import RATIO, GoemansWilliamson, LowRankSolver
@@ -35,7 +36,7 @@ class MaxCut(Problem):
     """
 
     def __init__(self, graph: Any, *, weight: str = "weight") -> None:
-        self.edges = edges = EdgeList.of(graph, weight)
+        self.edges = edges = undirected(graph, weight)
         require_at_most(len(edges.nodes), MAX_CUT_NODES, "Nodes to cut")
         solver = LowRankSolver(edges)
         rounding = GoemansWilliamson(solver)

@@ -8,7 +8,7 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.coordinates import Coordinates
-from metaround.errors import MetaroundError
+from metaround.online.learner import UnsuitableError
 from metaround.problems.max_cut.semidefinite import LowRankSolver
 from metaround.relaxation import Relaxation
 from metaround.relaxation.region import Projector, Region
@@ -55,7 +55,7 @@ class _CutRegion:
 
     def projector(self) -> Projector:
         if not self._small:
-            raise MetaroundError(
+            raise UnsuitableError(
                 f"Projecting on the relaxation of a cut takes too long above {_CONIC_NODES} "
                 "nodes. Use a learner that needs only the oracle, such as 'fll'."
             )
@@ -67,3 +67,5 @@ class _CutRegion:
         if abs(x[i] - 0.5) > 0.5 + tolerance:
             return f"{describe(i)} comes to {x[i]:.9g}, but must be between 0 and 1"
         return self._conic.violation(x, describe, tolerance) if self._small else None
+
+    fault = violation  # No coordinate is declared whole.

@@ -2,14 +2,13 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
 
 from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates
-from metaround.errors import MetaroundError, require_choice
+from metaround.errors import MetaroundError, require_choice, require_whole
 from metaround.limits import MAX_TREE_KEYS, require_at_most
 from metaround.online.leaders.counts import Grid
 from metaround.online.table import checked_seed
@@ -81,8 +80,9 @@ class SearchTree(Problem):
         "optimal" is the best fixed tree in hindsight.
         """
         require_choice(method, ("lazy", "splay", "optimal"), "method")
-        if step is not None and not (isinstance(step, Integral) and 1 <= step <= 10**15):
-            raise MetaroundError(f"step is {step!r}; it must be a whole number, at least 1.")
+        if step is not None:
+            require_whole(step, "step", 1)
+            require_at_most(step, 10**15, "step")
         place = {name: i for i, name in enumerate(self.coordinates.names)}
         try:
             keys = np.array([place[key] for key in accesses], dtype=np.int64)

@@ -40,7 +40,7 @@ def _optimal_depths(weights: Vector) -> Vector:
     while ranges:
         i, j, depth = ranges.pop()
         if i < j:
-            r = np.int64(root[row[i] + j])
+            r = int(root[row[i] + j])
             depths[r] = depth
             ranges.append((i, r, depth + 1))
             ranges.append((r + 1, j, depth + 1))

@@ -50,7 +50,8 @@ def reshape(parents: Indices, wanted: Indices) -> int:
     children, plan = _children_of(parents), _children_of(wanted)
     waiting, rotations = [plan[-1, 1]], 0
     while waiting:
-        if (key := waiting.pop()) >= 0:
+        key = waiting.pop()
+        if key >= 0:
             while parents[key] != wanted[key]:
                 _lift(key, parents, children)
                 rotations += 1

@@ -24,7 +24,7 @@ class PathSearch(Routine):
     def __call__(self, loss: Vector, /) -> Vector:
         return _dense_path(self._network.table, loss)
 
-    def many(self, losses: Vector) -> tuple[Vector, Table, Table]:  # type: ignore[override]
+    def many(self, losses: Vector) -> tuple[Vector, Table, Table]:
         return _paths(self._network.table, losses)
 
     def restrict(self, support: Indices) -> "PathSearch":
