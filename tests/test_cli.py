@@ -61,6 +61,14 @@ def test_round_a_point():
     ]
 
 
+def test_exact_mode_finds_an_oracle_that_suits_it():
+    Path("x.csv").write_text("0.75,0.75,0.5")
+    result = json.loads(
+        run("round", "t.txt", "--point", "x.csv", "--mode", "exact", "--json").stdout
+    )
+    assert result["mean"] == pytest.approx({"1": 0.75, "2": 0.75, "3": 0.5})
+
+
 def test_target():
     result = json.loads(run("round", "t.txt", "--target-beta", "2", "--json").stdout)
     assert (result["stopped"], result["beta"]) == ("target", pytest.approx(2))

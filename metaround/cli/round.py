@@ -57,26 +57,30 @@ def command(
     with progress("Rounding") as update:
         update("reading")
         problem = read(file, **reading)
-        chosen = problem.oracle(oracle)
+        name = problem.oracle(oracle).name
         update("finding the point")
         lottery = metaround(
             _point(problem, file, point),
-            chosen,
+            problem if oracle is None else problem.oracle(oracle),
             callback=lambda now: update(f"beta {now.beta:.4f}, {now.oracle_calls:,} oracle calls"),
             **settings,
         )
+    # Left to itself, exact mode picks among the oracles that take losses of both signs.
+    used = None if oracle is None and lottery.mode == "exact" else name
     costs = _costs(problem, lottery)
     if form == "text":
         origin = f"read from {point}" if point else "the optimum of the relaxation"
         say(
-            f"{file}: {problem.n:,} coordinates, {chosen.name} oracle.",
-            f"x is {origin}, with {(lottery.point != 0).sum():,} coordinates that are not 0.",
+            f"{file}: {problem.n:,} coordinates{f', {used} oracle' if used else ''}.",
+            f"x is {origin}; it uses {(lottery.point != 0).sum():,} of them.",
         )
-        if costs:
+        if problem.cost is not None:
             what = "cost" if problem.sense == "min" else "gain"
             of_x, of_draw = map(number, costs.values())
             say(f"The {what} of x is {of_x}; a draw's expected {what} is {of_draw}.")
-    report(lottery, form, out, {"oracle": chosen.name, **costs})
+            if lottery.mode != "exact" and (problem.cost < 0).any():
+                say(f"Some of these {what}s are negative, so beta promises nothing about them.")
+    report(lottery, form, out, {"oracle": used, **costs})
 
 
 def _point(problem: Problem, file: str, table: str | None) -> Vector:
