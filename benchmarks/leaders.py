@@ -57,6 +57,10 @@ def curve(ax, runs, title: str, measure: str) -> None:
     ax.set(title=title, xlabel="round", ylabel=f"mean {measure} / best fixed")
 
 
+def legend(figure) -> None:
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+
+
 def ratios(runs) -> list[str]:
     return [
         f"{row['cost'] / row['best_cost']:.3f} ({row['switches']:,.0f})" for row in runs.summary()
@@ -73,7 +77,7 @@ def routing(page: Page, rounds: int, seeds: range) -> None:
             runs = mr.backtest(problem, losses, learners, seed=seeds, keep_decisions=False)
             rows.append([name, problem.n, kind, *ratios(runs)])
             curve(ax, runs, f"{name}, {kind}", "time")
-    figure.axes[0].legend()
+    legend(figure)
     page.heading("Routing")
     page.text(
         f"One trip a round, {rounds:,} times, on networks of the Transportation Networks for "
@@ -102,7 +106,7 @@ def series():
 
 
 def experts(page: Page, rounds: int | None, seeds: range) -> None:
-    learners = ["leader", "weighted-majority", "frl", "fll", "fll:noise=0.1"]
+    learners = ["leader", "weighted-majority:lazy=true", "frl", "fll", "fll:noise=0.1"]
     figure, rows = Figure((12, 6.5), layout="constrained"), []
     for ax, (title, losses) in zip(figure.subplots(2, 3).flat, series(), strict=True):
         losses = losses[:rounds]
@@ -116,7 +120,7 @@ def experts(page: Page, rounds: int | None, seeds: range) -> None:
             paid = np.mean([run.costs for run in runs[name]], axis=0).cumsum()
             ax.plot(paid - best, label=name, linewidth=1)
         ax.set(title=title, xlabel="round", ylabel="regret")
-    figure.axes[0].legend()
+    legend(figure)
     page.heading("Experts")
     page.text(
         "Series from Cover; Borodin, El-Yaniv and Gogan; Li and Hoi; METR-LA (Li et al.); Vovk "
@@ -144,7 +148,7 @@ def trees(page: Page, sizes: list[int]) -> None:
         for kind, replay in replays.items():
             ax.semilogx(counts[99:], (replay.depths.cumsum() / counts)[99:], label=kind)
         ax.set(title=f"{title}, {size} words", xlabel="accesses", ylabel="mean comparisons")
-    figure.axes[0].legend()
+    legend(figure)
     page.heading("Search trees")
     page.text(
         "The keys are a text's commonest words (Carroll; Milton), looked up in reading order. "
@@ -176,7 +180,7 @@ def cuts(page: Page, quick: bool, seeds: range) -> None:
         coin = f"{gains.sum() / 2 / first.best_cost:.3f}"
         rows.append([title, first.rounds, first.best_is_exact, coin, *ratios(runs)])
         curve(ax, runs, title, "gain")
-    figure.axes[0].legend()
+    legend(figure)
     page.heading("Max-cut")
     page.text(
         "Each round asks for edges, and gains those that the present cut separates. The oracle is "

@@ -34,8 +34,9 @@ def warm_time(work, *arguments, **options) -> float:
 def lazy_loop(losses):
     """The default "fll" in numpy: the same noise, reflections and decisions."""
     rng = np.random.default_rng(0)
-    total, point, costs = *np.zeros((2, losses.shape[1])), np.empty(len(losses))
+    total, costs = np.zeros(losses.shape[1]), np.empty(len(losses))
     variation = width = choice = 0
+    point = width * rng.uniform(-1, 1, len(total))
     for t, loss in enumerate(losses):
         costs[t] = loss[choice]
         total += loss
@@ -44,8 +45,8 @@ def lazy_loop(losses):
         if variation > width**2:
             width = 1.25 * variation**0.5
             point = total + width * rng.uniform(-1, 1, len(loss))
-        elif abs(point - total).max() > width:
-            point = 2 * total - loss - point
+        elif (gap := abs(point - total)).max() > width:
+            point = np.where(gap > width, 2 * total - loss - point, point)
         else:
             continue
         choice = point.argmin()

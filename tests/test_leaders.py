@@ -37,6 +37,7 @@ CASES = [
     ("path", "fll:perturbation=ball"),
     ("cut", f"fll:{OPTIONS[6]}"),
     ("experts", "weighted-majority"),
+    ("gains", "weighted-majority:lazy=true,eps=0.2"),
 ]
 
 
@@ -133,3 +134,9 @@ def test_a_pointwise_guarantee_takes_no_negative_gains():
     learner = mr.learner(mr.MaxCut(nx.path_graph(3)), "fll")
     with pytest.raises(mr.MetaroundError, match="no negative values"):
         learner.update([1, -1])
+
+
+def test_the_lazy_leader_keeps_its_route_through_most_oracle_calls():
+    problem = mr.ShortestPath(nx.grid_2d_graph(12, 12), (0, 0), (3, 3))
+    run = mr.backtest(problem, np.random.default_rng(0).random((2000, problem.n)), "fll")
+    assert run.switches < run.oracle_calls / 3

@@ -136,3 +136,14 @@ def test_public_networks_agree_with_networkx(data, name, zones):
             graph.add_edge(u, v, weight=time)
     shortest = nx.shortest_path_length(graph, 1, 30, "weight")
     assert problem.oracle()(problem.cost) @ problem.cost == pytest.approx(shortest)
+
+
+@pytest.mark.parametrize("values", [[0.0], [0, 0, 1], [0, 1e-17, 0.1, 0.2, 0.3]])
+def test_free_cycles_and_ties_leave_a_simple_shortest_path(values):
+    graph, rng = nx.grid_2d_graph(5, 5).to_directed(), np.random.default_rng(0)
+    problem = mr.ShortestPath(graph, (1, 0), (3, 4))
+    for loss in rng.choice(values, (300, problem.n)):
+        nx.set_edge_attributes(graph, dict(zip(problem.names, loss, strict=True)), "weight")
+        path = problem.oracle()(loss)
+        assert problem.is_solution(path)
+        assert path @ loss == pytest.approx(nx.dijkstra_path_length(graph, (1, 0), (3, 4)))

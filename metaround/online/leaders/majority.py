@@ -6,26 +6,27 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from metaround.arrays import Vector
+from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError
-from metaround.online.learner import Learner, UnsuitableError
+from metaround.online.drawing import Choices, Drawing
+from metaround.online.learner import UnsuitableError
 from metaround.online.table import Positive
 from metaround.problem import Problem, ProblemOracle
 
 Cut = Annotated[float, msgspec.Meta(ge=1e-12, le=0.5)]
 
 
-class WeightedMajority(Learner):
+class WeightedMajority(Drawing):
     """Follows an expert drawn by weight (Littlestone and Warmuth).
 
     With `eps`, a loss of `scale` multiplies an expert's weight by ``1 - eps``. Without it, the
-    rate falls with the spread of the losses seen.
+    rate falls with the spread of the losses seen. `lazy` changes expert as seldom as it can.
     """
 
     name = "weighted-majority"
     alpha = 1.0
     _resets_oracle = False
-    _saved = ("total", "spread", "expected_cost")
+    _saved = ("total", "spread")
 
     def __init__(
         self,
@@ -34,8 +35,9 @@ class WeightedMajority(Learner):
         *,
         eps: Cut | None = None,
         scale: Positive | None = None,
+        lazy: bool = False,
     ) -> None:
-        super().__init__(oracle, seed)
+        super().__init__(oracle, seed, lazy)
         if not _is_choice_of_one(self.problem):
             raise UnsuitableError(
                 "The learner 'weighted-majority' needs a choice of one coordinate, as in Experts."
@@ -49,7 +51,6 @@ class WeightedMajority(Learner):
             else "eps OPT + ln(n) scale / eps, for values from 0 to scale."
         )
         self.total, self.spread = np.zeros(self.n), 0.0
-        self.expected_cost: float = 0.0
 
     def chances(self) -> Vector:
         """The chance of each expert this round."""
@@ -57,15 +58,28 @@ class WeightedMajority(Learner):
         weights: Vector = np.exp(rate * (self.total.min() - self.total))
         return weights / float(weights.sum())
 
-    def _decide(self) -> Vector:
-        ends, decision = self.chances().cumsum(), np.zeros(self.n)
-        decision[ends[:-1].searchsorted(self.rng.random() * ends[-1], side="right")] = 1.0
-        return decision
+    def _lottery(self) -> Choices:
+        return _Chances(self.chances())
 
     def _learn(self, loss: Vector) -> None:
-        self.expected_cost += self.sign * float(self.chances() @ loss)
         self.total += loss
         self.spread += float(loss.max() - loss.min()) ** 2
+
+
+class _Chances:
+    """A lottery over the unit vectors."""
+
+    def __init__(self, chances: Vector) -> None:
+        self.weights = self.mean = chances
+
+    @property
+    def keys(self) -> Indices:
+        return np.arange(len(self.weights))
+
+    def solution(self, k: int) -> Vector:
+        unit = np.zeros(len(self.weights))
+        unit[k] = 1.0
+        return unit
 
 
 def _is_choice_of_one(problem: Problem) -> bool:

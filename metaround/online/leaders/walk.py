@@ -75,6 +75,18 @@ def _leaves(
 
 
 @kernel
+def _reflect(loss: Vector, total: Vector, point: Vector, kept: float) -> None:
+    """Reflect, about the middle of the last two totals, what is farther than `kept` from this one.
+
+    A cube's coordinates are independent, so those still inside may stay. The law is the same as
+    if all were reflected, and the decision changes far less often.
+    """
+    for i in range(len(point)):
+        mirrored = (total[i] - loss[i] - point[i]) + total[i]
+        point[i] = mirrored if abs(point[i] - total[i]) > kept else point[i]
+
+
+@kernel
 def walk(
     kind: int,
     euclidean: bool,
@@ -118,8 +130,7 @@ def walk(
             coin = coins[t] if len(coins) else 0.0
             moved = kind == ALWAYS or _leaves(kind, settings, loss, total, point, coin)
         if moved and kind != ALWAYS and kind != ONE_SIDED:
-            for i in range(len(point)):  # Reflect about the middle of the two totals.
-                point[i] = (total[i] - loss[i] - point[i]) + total[i]
+            _reflect(loss, total, point, settings[WIDTH] if kind == CUBE else -1.0)
         due = moved and kind == ONE_SIDED
         for k in range(VALUE + 1):
             due |= meters[k] > limits[k]

@@ -46,11 +46,23 @@ class Network:
 
     @cached_property
     def table(self) -> NDArray[np.int32]:
-        """Everything in one array, as kernels take it."""
-        size = len(self.nodes)
-        starts = np.searchsorted(self.tails, np.arange(size + 1))
-        sizes = [size, len(self.tails), self.acyclic]
-        return np.concatenate([sizes, starts, self.tails, self.heads, self.edges]).astype(np.int32)
+        """The sizes, where each node's arcs start, and the arcs' tails, heads and coordinates.
+
+        The network is followed by its reverse, in which node i has the number ``size + i``.
+        """
+        size, order = len(self.nodes), np.argsort(self.heads, kind="stable")
+        tails = np.append(self.tails, size + self.heads[order])
+        heads = np.append(self.heads, size + self.tails[order])
+        starts = np.searchsorted(tails, np.arange(2 * size + 1))
+        parts = (
+            [size, len(tails), self.acyclic],
+            starts,
+            tails,
+            heads,
+            self.edges,
+            self.edges[order],
+        )
+        return np.concatenate(parts).astype(np.int32)
 
     def balance(self) -> tuple[csc_array, Vector, Vector]:
         """The nodes × arcs matrix of net outflow, and its lower and upper sides in a unit flow."""

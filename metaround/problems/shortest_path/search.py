@@ -10,9 +10,11 @@ from metaround.problems.shortest_path.network import Network
 
 Table = NDArray[np.int32]
 
+_UNSEEN, _START = -1, -2
+
 
 class PathSearch(Routine):
-    """Dijkstra's algorithm, or one pass over the nodes if the network has no cycle."""
+    """Dijkstra's algorithm from both ends, or one pass over the nodes if the network has no cycle."""
 
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -34,65 +36,76 @@ class PathSearch(Routine):
 @kernel
 def _parts(table: Table) -> tuple[Table, Table, Table, Table]:
     """Where each node's arcs start, and the arcs' tails, heads and coordinates."""
-    a, arcs = 4 + table[0], table[1]
+    a, arcs = 4 + 2 * table[0], table[1]
     return table[3:a], table[a : a + arcs], table[a + arcs : a + 2 * arcs], table[a + 2 * arcs :]
 
 
 @kernel
-def _sweep(table: Table, loss: Vector, via: Table) -> None:
+def _sweep(table: Table, loss: Vector, via: Table) -> int:
     _, tails, heads, edges = _parts(table)
-    distance = np.zeros(len(via))
-    for arc in range(len(tails)):
+    distance = np.zeros(table[0])
+    for arc in range(len(tails) // 2):
         head, reach = heads[arc], distance[tails[arc]] + loss[edges[arc]]
-        if via[head] < 0 or reach < distance[head]:
+        if via[head] == _UNSEEN or reach < distance[head]:
             distance[head], via[head] = reach, arc
+    return len(distance) - 1
 
 
 @kernel
-def _dijkstra(table: Table, loss: Vector, via: Table) -> None:
+def _dijkstra(table: Table, loss: Vector, via: Table) -> int:
+    """Search the network and its reverse in turn, and return the node where they best meet."""
     starts, _, heads, edges = _parts(table)
-    distance = np.empty(len(via))
-    # A binary heap from index 1. A node that comes closer is pushed again.
-    keys, queued = np.empty(len(heads) + 2), np.empty(len(heads) + 2, np.int32)
-    node, key, size = 0, 0.0, 0
-    distance[0] = 0.0
-    while node != len(via) - 1:
-        if key <= distance[node]:
-            for arc in range(starts[node], starts[node + 1]):
-                head, reach = heads[arc], key + max(loss[edges[arc]], 0.0)
-                if via[head] < 0 or reach < distance[head]:
-                    distance[head], via[head] = reach, arc
-                    size += 1
-                    hole = size
-                    while hole > 1 and keys[hole >> 1] > reach:
-                        keys[hole], queued[hole] = keys[hole >> 1], queued[hole >> 1]
-                        hole >>= 1
-                    keys[hole], queued[hole] = reach, head
-        node, key = queued[1], keys[1]
-        last, hole = keys[size], 1
-        while 2 * hole < size:
-            child = 2 * hole + (keys[2 * hole + 1] < keys[2 * hole])
-            if keys[child] >= last:
+    size, room = len(via) // 2, len(heads) // 2 + 2
+    distance, lengths = np.empty(2 * size), np.ones(2, np.int64)
+    # A binary heap for each direction, from index 1. A node that comes closer is pushed again.
+    keys, queued = np.empty((2, room)), np.empty((2, room), np.int32)
+    distance[0] = distance[-1] = keys[0, 1] = keys[1, 1] = 0.0
+    queued[0, 1], queued[1, 1] = 0, 2 * size - 1
+    meeting, best = -1, np.inf
+    while lengths[0] and lengths[1] and (meeting < 0 or keys[0, 1] + keys[1, 1] < best):
+        side = np.int64(lengths[1] < lengths[0])
+        node, key, length = queued[side, 1], keys[side, 1], lengths[side]
+        last, hole = keys[side, length], 1
+        while 2 * hole < length:
+            child = 2 * hole + (keys[side, 2 * hole + 1] < keys[side, 2 * hole])
+            if keys[side, child] >= last:
                 break
-            keys[hole], queued[hole] = keys[child], queued[child]
+            keys[side, hole], queued[side, hole] = keys[side, child], queued[side, child]
             hole = child
-        keys[hole], queued[hole] = last, queued[size]
-        size -= 1
+        keys[side, hole], queued[side, hole] = last, queued[side, length]
+        length -= 1
+        for arc in range(starts[node], starts[node + (key <= distance[node])]):  # None if stale.
+            head, reach = heads[arc], key + max(loss[edges[arc]], 0.0)
+            if via[head] != _UNSEEN and reach >= distance[head]:
+                continue
+            distance[head], via[head] = reach, arc
+            twin = head + size - 2 * size * side
+            if via[twin] != _UNSEEN and (meeting < 0 or reach + distance[twin] < best):
+                meeting, best = min(head, twin), reach + distance[twin]
+            length += 1
+            hole = length
+            while hole > 1 and keys[side, hole >> 1] > reach:
+                keys[side, hole], queued[side, hole] = (
+                    keys[side, hole >> 1],
+                    queued[side, hole >> 1],
+                )
+                hole >>= 1
+            keys[side, hole], queued[side, hole] = reach, head
+        lengths[side] = length
+    return meeting
 
 
 @kernel
 def _cheapest(table: Table, loss: Vector, index: Table, value: Vector) -> int:
     _, tails, _, edges = _parts(table)
-    via = np.full(table[0], -1, np.int32)
-    if table[2]:
-        _sweep(table, loss, via)
-    else:
-        _dijkstra(table, loss, via)
-    node, count = len(via) - 1, 0
-    while node:
-        index[count], value[count] = edges[via[node]], 1.0
-        node = tails[via[node]]
-        count += 1
+    via, count = np.full(2 * table[0], _UNSEEN, np.int32), 0  # The arc that reached each node.
+    via[0] = via[-1] = _START
+    meeting = _sweep(table, loss, via) if table[2] else _dijkstra(table, loss, via)
+    for node in (meeting, meeting + len(via) // 2):
+        while via[node] != _START:
+            index[count], value[count] = edges[via[node]], 1.0
+            node = tails[via[node]]
+            count += 1
     index[:count].sort()
     return count
 
