@@ -4,7 +4,7 @@ from metaround.errors import MetaroundError
 
 MAX_COORDINATES = 10_000_000
 MAX_CONSTRAINTS = 10_000_000
-MAX_CUT_NODES = 100_000
+MAX_CUT_NODES = 50_000
 MAX_TREE_KEYS = 10_000
 MAX_CELLS = 250_000_000
 MAX_DENSE_COORDINATES = 3_000  # For the learners that keep an n × n matrix.

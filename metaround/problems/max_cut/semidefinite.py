@@ -40,8 +40,8 @@ class LowRankSolver:
 
     @cached_property
     def _first(self) -> Directions:
-        size = len(self.edges.nodes)
-        rank = 4 * ceil((sqrt(2 * size) + 1) / 4)
+        size, linked = len(self.edges.nodes), np.count_nonzero(np.diff(self.starts))
+        rank = 4 * ceil((sqrt(2 * linked) + 1) / 4)
         directions = np.random.default_rng(0).standard_normal((size, rank))
         unit: Directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
         return unit
