@@ -6,13 +6,12 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError
 from metaround.jit import kernel
 from metaround.limits import MAX_LOSS
-from metaround.online.learner import Learner, Plays, sparse_rows
+from metaround.online.learner import Learner, Plays
 from metaround.online.losses import LossStream, LossTable
 
 Adversary = Callable[[int, Vector | None], Any]
@@ -29,7 +28,7 @@ class Record:
     seed: int
     costs: Vector
     totals: Vector  # Of the losses, for each coordinate.
-    plays: Plays | None
+    plays: list[Plays] | None  # Block by block.
     switches: int
     oracle_calls: int
     seconds: float
@@ -57,11 +56,8 @@ class _Account:
         self.enter(plays, block)
 
     def enter(self, plays: Plays, block: Vector) -> None:
-        decisions, costs = plays.decisions, np.empty(len(block))
-        index, starts = decisions.indices.astype(np.int64), decisions.indptr.astype(np.int64)
-        self._switches += _settle(
-            starts, index, decisions.data, plays.rows, block, costs, self._last
-        )
+        costs = np.empty(len(block))
+        self._switches += _settle(*plays, block, costs, self._last)
         self._costs.append(costs)
         if self._kept is not None:
             self._kept.append(plays)
@@ -69,12 +65,7 @@ class _Account:
     def close(self, totals: Vector) -> Record:
         if not self._costs:
             raise MetaroundError("There are no rounds in the losses.")
-        plays, learner = None, self.learner
-        if self._kept is not None:
-            offsets = np.cumsum([0, *(part.decisions.shape[0] for part in self._kept)])
-            rows = [part.rows + offset for part, offset in zip(self._kept, offsets, strict=False)]
-            stacked = vstack([part.decisions for part in self._kept], format="csr")
-            plays = Plays(csr_array(stacked), np.concatenate(rows))
+        plays, learner = self._kept, self.learner
         return Record(
             *(learner.seed, np.concatenate(self._costs), totals, plays, self._switches - 1),
             *(learner.oracle_calls, self.seconds, learner.guarantee),
@@ -100,8 +91,8 @@ def play_together(
             account.play(block)
         done += len(block)
         report(len(block) * len(accounts))
-        if perf_counter() - started < _BLOCK_SECONDS:
-            size = min(4 * size, largest)
+        if (took := perf_counter() - started) < _BLOCK_SECONDS:
+            size = min((16 if took < _BLOCK_SECONDS / 16 else 4) * size, largest)
         if unread and perf_counter() - began > 0.5:  # A long run must not fail at its end.
             _add_up(losses.block(done, 2**62), np.zeros(strictest.n), strictest, losses, done)
             unread = False
@@ -125,7 +116,7 @@ def play_against(
             learner._finish(learner._as_losses(loss))
             account.seconds += perf_counter() - started
             totals += loss
-        account.enter(Plays(sparse_rows(decisions), np.arange(len(block))), LossTable(block).values)
+        account.enter(Plays.of(decisions, np.arange(len(block))), LossTable(block).values)
         report(len(block))
     return account.close(totals)
 
@@ -158,16 +149,17 @@ def _sum_until_bad(block: Vector, totals: Vector, lowest: float, highest: float)
 
 @kernel
 def _settle(
-    starts: Indices,
-    index: Indices,
     value: Vector,
+    index: Indices,
+    starts: Indices,
     rows: Indices,
     block: Vector,
     costs: Vector,
     last: Vector,
 ) -> int:
     """Write each round's cost, and count the changes from `last`, which follows the decisions."""
-    switches, held = 0, np.flatnonzero(last)
+    switches, held = 0, np.count_nonzero(last)
+    held_first = held_end = -1  # Where in `index` the last decision is, once it is of this block.
     for t in range(len(rows)):
         first, end = starts[rows[t]], starts[rows[t] + 1]
         cost = 0.0
@@ -175,14 +167,16 @@ def _settle(
             cost += value[p] * block[t, index[p]]
         costs[t] = cost
         if t == 0 or rows[t] != rows[t - 1]:
-            same = len(held) == end - first
+            same = held == end - first
             for p in range(first, end):
                 same &= last[index[p]] == value[p]
             if not same:
                 switches += 1
-                for i in held:
+                for p in range(held_first, held_end):
+                    last[index[p]] = 0.0
+                for i in range(len(last) if t == 0 else 0):
                     last[i] = 0.0
-                held = index[first:end]
                 for p in range(first, end):
                     last[index[p]] = value[p]
+            held, held_first, held_end = end - first, first, end
     return switches

@@ -42,10 +42,19 @@ class Needs:
 
 
 class Plays(NamedTuple):
-    """The decisions of a block of rounds: in round t, row ``rows[t]`` of `decisions`."""
+    """The decisions of a block of rounds: in round t, row ``rows[t]`` of a CSR matrix.
 
-    decisions: csr_array  # Indices sorted, and no stored zeros.
+    The matrix is left in parts, as building one takes as long as a block of quick rounds.
+    """
+
+    values: Vector  # None is 0.
+    columns: Indices  # Ascending in each row.
+    starts: Indices
     rows: Indices
+
+    @classmethod
+    def of(cls, dense: Vector, rows: Indices) -> "Plays":
+        return cls(*_sparse_parts(dense), rows)
 
 
 class Learner(Stateful):
@@ -64,7 +73,6 @@ class Learner(Stateful):
     feedback: Literal["full", "semi-bandit", "bandit"] = "full"
     guarantee = "None."
     alpha: float | None = None  # The guarantee bounds the regret against this times the optimum.
-    beta: float | None = None  # Of the worst lottery so far, in a learner that rounds.
     expected_cost: float | None = None  # `cost` averaged over the draws, in one that knows it.
 
     # A warm solver breaks ties by its history, which a saved state does not hold.
@@ -83,6 +91,7 @@ class Learner(Stateful):
         self.dates: dict[str, None] = {}  # An ordered set.
         self.options: dict[str, Option] = {}
         self.source: dict[str, Option] = {}  # How the commands reopen the problem.
+        self.origin: tuple[str, str] | None = None  # The file loaded, and its last checksum.
         self._decision: Vector | None = None
 
     def __repr__(self) -> str:
@@ -109,11 +118,16 @@ class Learner(Stateful):
                 distinct.append(decision)
             rows[t] = len(distinct) - 1
             self._finish(loss)
-        return Plays(sparse_rows(np.array(distinct)), rows)
+        return Plays.of(np.array(distinct), rows)
 
     @property
     def oracle_calls(self) -> int:
         return self.oracle.calls
+
+    @property
+    def beta(self) -> float | None:
+        """The beta of the worst lottery so far, in a learner that rounds."""
+        return None
 
     @property
     def _calls(self) -> int:
@@ -144,8 +158,12 @@ class Learner(Stateful):
         if day is not None:
             self.dates[day] = None
 
-    def save(self, path: FilePath, *, overwrite: bool = True) -> None:
-        """Write the state atomically, as JSON. `load` resumes exactly where this stands."""
+    def save(self, path: FilePath, *, overwrite: bool | None = None) -> None:
+        """Write the state atomically, as JSON. `load` resumes exactly where this stands.
+
+        By default it replaces any file, except the one that it was loaded from if that has been
+        saved by another since, as that would lose the other's updates.
+        """
         from metaround.online.saving import save_learner
 
         save_learner(self, path, overwrite=overwrite)
@@ -211,6 +229,10 @@ class Learner(Stateful):
 
 def sparse_rows(dense: Vector) -> csr_array:
     """As ``csr_array(dense)``, which is several times slower."""
+    return csr_array(_sparse_parts(dense), shape=dense.shape)
+
+
+def _sparse_parts(dense: Vector) -> tuple[Vector, Indices, Indices]:
     places = np.flatnonzero(dense.ravel() != 0)
     starts = np.searchsorted(places, np.arange(len(dense) + 1) * dense.shape[1])
-    return csr_array((dense.ravel()[places], places % dense.shape[1], starts), shape=dense.shape)
+    return dense.ravel()[places], places % dense.shape[1], starts

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from metaround.arrays import Vector
+from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError, require_choice
 from metaround.online.backtest import Record
 from metaround.online.hindsight import Hindsight
@@ -49,9 +49,19 @@ class Run:
     @cached_property
     def decisions(self) -> csr_array:
         """The decisions, one row a round."""
+        distinct, rows = self._joined_plays()
+        return distinct[rows]
+
+    def _joined_plays(self) -> tuple[csr_array, Indices]:
+        """The decisions of all the blocks, and each round's row among them."""
         if self._plays is None:
             raise MetaroundError("The decisions were not kept. Use keep_decisions=True.")
-        return self._plays.decisions[self._plays.rows]
+        values, columns, starts, rows = zip(*self._plays, strict=True)
+        lengths = [np.diff(part) for part in starts]
+        offsets = np.cumsum([0, *map(len, lengths)])
+        parts = np.concatenate(values), np.concatenate(columns), np.cumsum(np.hstack([0, *lengths]))
+        shifted = [part + offset for part, offset in zip(rows, offsets, strict=False)]
+        return csr_array(parts, shape=(offsets[-1], self.problem.n)), np.concatenate(shifted)
 
     @property
     def best_solution(self) -> Vector:
@@ -84,7 +94,7 @@ class Run:
         index = pd.RangeIndex(1, self.rounds + 1, name="round")
         columns: dict[str, Any] = {"cost": self.costs, "total": self.costs.cumsum()}
         if self._plays is not None:
-            labels, (distinct, rows) = self.problem.coordinates.labels, self._plays
+            labels, (distinct, rows) = self.problem.coordinates.labels, self._joined_plays()
             entries = [
                 labels[i] if value == 1 else f"{labels[i]}={value:.6g}"
                 for i, value in zip(distinct.indices.tolist(), distinct.data.tolist(), strict=True)

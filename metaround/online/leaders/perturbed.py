@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
@@ -192,7 +191,7 @@ class RandomLeader(Learner):
                 answers.append(self._answer_many(self._questions[: asked - answered]))
                 answered = asked
         values, columns, lengths = map(np.concatenate, zip(*answers, strict=True))
-        starts = np.zeros(asked + 1, np.int32)
+        starts = np.zeros(asked + 1, np.int64)
         lengths.cumsum(out=starts[1:])
         self.oracle.calls += asked - (self._held is not None)  # That answer was only repeated.
         self.rounds += len(losses)
@@ -200,7 +199,7 @@ class RandomLeader(Learner):
         if not moved:
             self._held = np.zeros(self.n)
             self._held[columns[starts[-2] :]] = values[starts[-2] :]
-        return Plays(csr_array((values, columns, starts), shape=(asked, self.n)), rows)
+        return Plays(values, columns.astype(np.int64), starts, rows)
 
 
 class LazyLeader(RandomLeader):

@@ -14,7 +14,7 @@ _UNSEEN, _START = -1, -2
 
 
 class PathSearch(Routine):
-    """Dijkstra's algorithm from both ends, or one pass over the nodes if the network has no cycle."""
+    """Dijkstra's algorithm from both ends, or one pass over the arcs if there is no cycle."""
 
     def __init__(self, network: Network) -> None:
         self._network = network
