@@ -38,7 +38,7 @@ def fair(
     rule: Rule = "leximin",
     *,
     shares: Any = None,
-    burden: bool = False,
+    burden: bool | None = None,
     oracle: str | OracleLike | None = None,
     time_limit: float | None = None,
     callback: Callable[[FairProgress], object] | None = None,
@@ -51,7 +51,8 @@ def fair(
 
     The people are the coordinates, unless `shares` says how much each coordinate gives to each
     person: a matrix of people × coordinates, or a dict from each person to their coordinates or
-    to a dict of amounts. ``shares="people"`` takes those that the problem itself knows of.
+    to a dict of amounts. ``shares="people"`` takes those that the problem itself knows of, such
+    as an assignment's rows; where their shares are its costs, `burden` is the default.
 
     With an exact oracle the result is optimal, to about 1e-7. With any other, or when
     `time_limit` or Ctrl-C ends the run, it is the best found, and ``fairness.proven`` is false.
@@ -71,15 +72,17 @@ def fair(
         require_number(time_limit, "time_limit", 0)
     coordinates = problem.coordinates
     people, matrix = (coordinates, None) if shares is None else shares_of(shares, problem)
+    own_costs = isinstance(shares, str) and problem.cost is not None and problem.sense == "min"
+    burden = own_costs if burden is None else bool(burden)
     gives = eye_array(problem.n, format="csr") if matrix is None else matrix
     with time_budget(time_limit):
         if isinstance(problem, Quotas) and matrix is None and oracle is None:
             # People with the same features are interchangeable, so only counts need choosing.
             each = diags_array(1 / problem.kinds.rules.most, format="csr")
-            run = _Run(problem.kinds, each, bool(burden), None, callback)
+            run = _Run(problem.kinds, each, burden, None, callback)
             found = problem.seated(run.solve(rule, generous=True), np.ones(problem.n))
         else:
-            run = _Run(problem, _distinct_rows(gives), bool(burden), oracle, callback)
+            run = _Run(problem, _distinct_rows(gives), burden, oracle, callback)
             found = run.solve(rule, generous=False)
         solutions, weights, stopped = found.heaviest_first()
         unreachable = run.unreachable(problem, gives, found)
@@ -95,7 +98,7 @@ def fair(
         oracle_calls=run.calls,
         stopped=stopped,
         fairness=Fairness(
-            rule, bool(burden), people, matrix, unreachable, run.exact and stopped == "converged"
+            rule, burden, people, matrix, unreachable, run.exact and stopped == "converged"
         ),
     )
 

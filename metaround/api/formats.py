@@ -20,6 +20,13 @@ class Format(NamedTuple):
 
 # The first format that claims a file reads it. Files of bare numbers are left to `layouts`.
 FORMATS = {
+    "panel": Format(
+        "quotas.files:read_panel", lambda _, given: bool({"quotas", "size"} & {*given})
+    ),
+    "preflib": Format(
+        "assignment.files:read_preflib",
+        lambda file, _: file.suffix in (".soc", ".soi", ".toc", ".toi"),
+    ),
     "tntp": Format(
         "shortest_path.files:read_tntp",
         lambda file, options: file.suffix == ".tntp" or file.has("<NUMBER OF"),
@@ -44,6 +51,10 @@ FORMATS = {
     ),
     "hitting-set": Format("graphs.files:read_hitting_set", lambda file, _: file.has(r"p +hs +\d")),
     "matching": Format("graphs.files:read_matching"),
+    "assignment": Format(
+        "assignment.files:read_table",
+        lambda file, _: file.has(r"\W*(person|worker|student)\W+(place|day|project|task)\b"),
+    ),
     "spanning-tree": Format("graphs.files:read_spanning_tree"),
     "max-cut": Format("max_cut.files:read_max_cut"),
     "gset": Format("max_cut.files:read_max_cut"),

@@ -9,6 +9,9 @@ from scipy.sparse import csr_array, issparse
 from metaround.coordinates import Coordinates, as_floats, is_pandas
 from metaround.errors import MetaroundError
 from metaround.problem import Problem
+from metaround.tables import read_table
+from metaround.tables.names import Labels
+from metaround.text import FilePath, quoted
 
 
 def shares_of(shares: Any, problem: Problem) -> tuple[Coordinates, csr_array]:
@@ -77,3 +80,24 @@ def _from_dict(shares: Mapping[Hashable, Any], coordinates: Coordinates) -> csr_
     place = dict(zip(distinct, found, strict=True))
     parts = (as_floats(amounts, "shares"), np.array([place[key] for key in keys], np.int64), starts)
     return csr_array(parts, shape=(len(shares), coordinates.n))
+
+
+def read_shares(path: FilePath, coordinates: Coordinates) -> dict[str, dict[Hashable, float]]:
+    """Rows of a person, a coordinate and, perhaps, an amount, which is otherwise 1."""
+    labels = Labels(coordinates.labels)
+    table = read_table(path, expected=("person", "coordinate", "share", "amount"))
+    if len(table.header) not in (2, 3) or not len(table) or table.header[1] in labels:
+        raise table.error(None, "expected a header such as person,coordinate,share, then rows.")
+    person = table.find("person") or 0
+    amount = table.find("share", "amount") if len(table.header) == 3 else None
+    named, *rest = (j for j in range(len(table.header)) if j not in (person, amount))
+    amount = rest[0] if rest else amount
+    amounts = np.ones(len(table)) if amount is None else table.numbers(amount)
+    shares: dict[str, dict[Hashable, float]] = {}
+    for row, (who, label) in enumerate(zip(table.names(person), table.names(named), strict=True)):
+        if (i := labels.find(label)) is None:
+            raise table.error(row, labels.unknown(label))
+        if coordinates.names[i] in shares.setdefault(who, {}):
+            raise table.error(row, f"{quoted(who)} has {quoted(label)} twice. Keep one row.")
+        shares[who][coordinates.names[i]] = float(amounts[row])
+    return shares

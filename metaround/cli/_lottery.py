@@ -47,11 +47,13 @@ def table(lottery: Lottery) -> tuple[list[str], list[tuple[object, ...]]]:
     """Each person's chance, the worst off first; or x and the mean where either is not 0."""
     import numpy as np
 
+    from metaround.lottery.display import measure
+
     if (fair := lottery.fairness) is not None:
         chances, labels = lottery.flat_chances, fair.people.labels
         order = np.argsort((-chances if fair.burden else chances).round(7), kind="stable")
         rows: list[tuple[object, ...]] = [(labels[i], float(chances[i])) for i in order.tolist()]
-        return ["name", "burden" if fair.burden else "chance"], rows
+        return ["name", measure(lottery)], rows
     x, mean, labels = lottery.point, lottery.flat_mean, lottery.coordinates.labels
     used = np.flatnonzero((x != 0) | (mean != 0)).tolist()
     return ["name", "x", "mean"], [(labels[i], float(x[i]), float(mean[i])) for i in used]

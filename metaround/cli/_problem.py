@@ -23,6 +23,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "quotas": {**_FILE, "help": "The quotas for a table of people."},
     "size": {"type": int, "help": "How many to choose."},
     "capacity": {"type": float, "help": "What a knapsack, or each place, can hold."},
+    "capacities": {**_FILE, "help": "A table of places and what each can hold."},
+    "optional": {"is_flag": True, "default": None, "help": "People may go without a place."},
+    "one_per": {"metavar": "COLUMN", "help": "No two on a panel share a value of this column."},
     "demand": {"type": int, "help": "How often each item must be covered."},
     "instance": {"type": int, "help": "Which problem of a file that holds several, from 1."},
 }

@@ -26,10 +26,24 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def measure(lottery: "Lottery") -> str:
+    """What a fair lottery shares out. It is a chance if everyone gets either 0 or 1."""
+    fair, amounts = lottery.fairness, lottery.solutions
+    assert fair is not None
+    if fair.burden:
+        return "burden"
+    amounts = amounts if fair.shares is None else amounts @ fair.shares.T
+    return "chance" if (amounts.data == 1).all() else "share"
+
+
+def worst_off(lottery: "Lottery") -> str:
+    what = measure(lottery)
+    return f"{'highest' if what == 'burden' else 'lowest'} {what}"
+
+
 def one_line(lottery: "Lottery") -> str:
     if (fair := lottery.fairness) is not None:
-        worst = "highest burden" if fair.burden else "lowest chance"
-        claim = f"{fair.rule}, {worst} {lottery.worst_chance:.4g}"
+        claim = f"{fair.rule}, {worst_off(lottery)} {lottery.worst_chance:.4g}"
         claim += f", {len(fair.unreachable):,} unreachable" if len(fair.unreachable) else ""
     elif lottery.mode == "exact":
         claim = "mean = x" if lottery.is_exact else f"mean within {lottery.error:.3g} of x"
@@ -77,8 +91,9 @@ def _fair_promises(lottery: "Lottery") -> list[str]:
         lines = [f"Nobody's expected burden is above {worst}."]
         best = "No lottery has a lower highest burden"
     else:
-        lines = [f"Everyone{' reachable' if left_out else ''} has a chance of at least {worst}."]
-        best = "No lottery has a higher lowest chance"
+        what = "a chance" if measure(lottery) == "chance" else "an expected share"
+        lines = [f"Everyone{' reachable' if left_out else ''} has {what} of at least {worst}."]
+        best = f"No lottery has a higher {worst_off(lottery)}"
     if fair.proven:
         then = ", nor then does better for the next worst off, and so on"
         lines.append(f"{best}{then if fair.rule == 'leximin' else ''}.")
@@ -135,6 +150,4 @@ def plot(lottery: "Lottery", ax: Any, kind: str | None) -> Any:
         return plots.weights(lottery.weights, ax)
     if kind == "mean" or lottery.fairness is None:
         return plots.mean_against_point(lottery.point, lottery.flat_mean, lottery.beta, ax)
-    fair = lottery.fairness
-    what = "expected burden" if fair.burden else "chance"
-    return plots.chances(lottery.flat_chances, fair.people.labels, what, ax)
+    return plots.chances(lottery.flat_chances, lottery.fairness.people.labels, measure(lottery), ax)

@@ -184,10 +184,8 @@ def _from_file(kind: type["Lottery"], saved: _File) -> "Lottery":
 
 def _from_names(saved: _Names) -> Coordinates:
     require_at_most(prod(saved.shape), MAX_COORDINATES, "Coordinates")
-    if saved.unordered and not all(
-        isinstance(name, tuple) and len(name) >= 2 for name in saved.names or [None]
-    ):
-        return Coordinates(tuple(saved.shape), saved.names)
+    if saved.unordered and any(isinstance(n, tuple) and len(n) < 2 for n in saved.names or ()):
+        raise MetaroundError("It calls its names unordered pairs, but one is not a pair.")
     return Coordinates(tuple(saved.shape), saved.names, unordered=saved.unordered)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from metaround.arrays import Indices
 from metaround.errors import MetaroundError
-from metaround.lottery.display import count
+from metaround.lottery.display import count, worst_off
 from metaround.problem import Problem
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def verify(lottery: "Lottery", problem: Problem | None) -> list[str]:
 
 def _certificate(lottery: "Lottery") -> str:
     if lottery.fairness is not None:
-        worst = "highest burden" if lottery.fairness.burden else "lowest chance"
+        worst = worst_off(lottery)
         return f"The {worst}, from the solutions and weights, is {lottery.worst_chance:.9g}."
     if lottery.mode != "exact":
         return f"beta, from the solutions and weights, is {lottery.beta:.9g}."

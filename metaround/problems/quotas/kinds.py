@@ -18,6 +18,8 @@ from metaround.rounding.exact import NEAR, CutShortError, Mixture, stop_reason
 from metaround.rounding.exact.approach import Approach
 
 _TIGHT = 1e-9
+_GOLDEN = (5**0.5 - 1) / 2  # Its multiples, less their whole parts, spread evenly.
+_EFFORT = 30_000_000  # Steps of the quick search, which together cost less than one hard MIP.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +57,11 @@ class Rules:
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "program"}
 
-    def quick(self, loss: Vector) -> Vector | None:
+    def quick(self, loss: Vector, effort: int = _EFFORT) -> Vector | None:
         """A cheap panel, if one is easy to find."""
-        met, taken = search(loss, self.groups, self.quotas, self.least, self.most, self.size)
+        sweeps = int(np.clip(effort // (self.size * max(self.groups.size, 1)), 100, 4000))
+        rules = (self.groups, self.quotas, self.least, self.most, self.size)
+        met, taken = search(loss, *rules, sweeps)
         return taken.astype(np.float64) if met else None
 
     def best(self, loss: Vector) -> Vector | None:
@@ -68,15 +72,38 @@ class Rules:
             return None
 
     def face(self, x: Vector) -> "Rules":
-        """The rules for the panels of a lottery with mean `x`: each bound that it meets, they do."""
+        """The rules for the panels of a lottery with mean `x`: they meet the bounds it meets."""
         low, high = _pinned((self.polytope.matrix @ x)[:-1], *self.quotas.T)
         least, most = _pinned(x, self.least, self.most)
         return replace(self, quotas=np.column_stack([low, high]), least=least, most=most)
 
-    def around(self, x: Vector) -> "Rules":
-        """These rules, with every count held to `x` rounded down or up."""
-        least, most = np.floor(x + _TIGHT).astype(np.int64), np.ceil(x - _TIGHT).astype(np.int64)
-        return replace(self, least=np.maximum(least, self.least), most=np.minimum(most, self.most))
+
+class _Typical:
+    """Finds panels like those that a lottery with mean `x` needs: its counts, rounded.
+
+    A count of 10.003 is allowed to be 11 only now and then. Such panels can get little weight,
+    yet a search for the cheapest would offer little else.
+    """
+
+    def __init__(self, rules: Rules, x: Vector) -> None:
+        self._rules, self._x, self._calls = rules, x, 0
+        self._filled = (rules.polytope.matrix @ x)[:-1]
+
+    def __call__(self, loss: Vector) -> Vector | None:
+        self._calls += 1
+        rare = _TIGHT + (self._calls * _GOLDEN % 1) / 5
+        rules = self._rules
+        quotas = np.column_stack(_rounded(self._filled, rare, *rules.quotas.T))
+        least, most = _rounded(self._x, _TIGHT + rare / 20, rules.least, rules.most)
+        return replace(rules, quotas=quotas, least=least, most=most).quick(loss, _EFFORT // 30)
+
+
+def _rounded(values: Vector, rare: float, low: Indices, high: Indices) -> tuple[Indices, Indices]:
+    """`values` rounded down and up, except that one within `rare` of a whole number is that."""
+    down, up = np.clip([np.floor(values + rare), np.ceil(values - rare)], low, high).astype(
+        np.int64
+    )
+    return down, up
 
 
 def _pinned(values: Vector, low: Indices, high: Indices) -> tuple[Indices, Indices]:
@@ -111,7 +138,7 @@ class Kinds(Problem):
         face = self.rules.face(x)
         approach = Approach(x)
         try:
-            approach.run([face.around(x).quick, face.quick, face.best], NEAR)
+            approach.run([_Typical(face, x), face.quick, face.best], NEAR)
         except (OutOfTimeError, KeyboardInterrupt) as reason:
             if not approach.started:
                 raise

@@ -5,60 +5,72 @@ import numpy as np
 from metaround.arrays import Indices, Vector
 from metaround.jit import kernel
 
-_SWEEPS = 200
-_FIRST_FINE = 0.05  # For each seat by which a quota is missed, against losses of spread 1.
-_STIFFENING = 1.25
+_STEP = 0.05  # Of fines, against losses of spread 1.
+_FADING = 0.99
 
 
 @kernel
 def search(
-    loss: Vector, groups: Indices, quotas: Indices, least: Indices, most: Indices, size: int
+    loss: Vector,
+    groups: Indices,
+    quotas: Indices,
+    least: Indices,
+    most: Indices,
+    size: int,
+    sweeps: int,
 ) -> tuple[bool, Indices]:
     """Take from `least` to `most` people of each kind, `size` in all; say if the quotas hold.
 
     Kind t counts towards the quotas ``groups[t]``, and `quotas` has a minimum and a maximum a
-    row. Missing a quota is fined, more heavily after each sweep that ends with it missed.
+    row. After each sweep, the fine for going below or above a quota grows if that happened.
     """
     taken, filled = least.copy(), np.zeros(len(quotas), np.int64)
+    if least.sum() > size or most.sum() < size:
+        return False, taken
     for t in range(len(taken)):
         for q in groups[t]:
             filled[q] += taken[t]
-    open_kinds = np.flatnonzero(most > least)
-    seats = np.full(max(size - least.sum(), 0), -1)
-    if least.sum() > size or most.sum() < size:
-        return False, taken
+    open_kinds, seats = np.flatnonzero(most > least), np.full(size - least.sum(), -1)
     spread = loss[open_kinds].std() if len(open_kinds) else 0.0
     scaled = loss / spread if spread > 0 else np.zeros(len(loss))
-    fine, price = np.full(len(quotas), _FIRST_FINE), np.empty(len(quotas))
-    for _ in range(_SWEEPS):
+    open_kinds = open_kinds[np.argsort(scaled[open_kinds], kind="mergesort")]
+    scaled, ranked = scaled[open_kinds], groups[open_kinds].astype(np.uint32)
+    spans = [(groups[:, f].min(), groups[:, f].max() + 1) for f in range(groups.shape[1])]
+    fine, price = np.full((len(quotas), 2), _STEP), np.empty(len(quotas))
+    for sweep in range(sweeps):
         for q in range(len(quotas)):
-            price[q] = _price(filled[q], quotas[q, 0], quotas[q, 1], fine[q])
+            price[q] = _price(q, filled, quotas, fine)
         for seat in range(len(seats)):
             if seats[seat] >= 0:
                 _seat(seats[seat], -1, groups, quotas, fine, taken, filled, price)
-            lowest = np.inf
-            for t in open_kinds:
-                cost = scaled[t]
-                for f in range(groups.shape[1]):
-                    cost += price[groups[t, f]]
-                if cost < lowest and taken[t] < most[t]:
-                    lowest, seats[seat] = cost, t
+            lowest, best_case = np.inf, 0.0
+            for first, end in spans:
+                best_case += price[first:end].min()
+            for rank in range(len(open_kinds)):
+                cost = scaled[rank]
+                if cost + best_case >= lowest:
+                    break
+                for f in range(ranked.shape[1]):
+                    cost += price[ranked[rank, f]]
+                if cost < lowest and taken[open_kinds[rank]] < most[open_kinds[rank]]:
+                    lowest, seats[seat] = cost, open_kinds[rank]
             _seat(seats[seat], 1, groups, quotas, fine, taken, filled, price)
-        met = True
+        met, step = True, _STEP * min(1.1**sweep, 100.0)
         for q in range(len(quotas)):
-            if not quotas[q, 0] <= filled[q] <= quotas[q, 1]:
-                fine[q] *= _STIFFENING
-                met = False
-            fine[q] *= 1.05
+            for side, missed in enumerate((filled[q] < quotas[q, 0], filled[q] > quotas[q, 1])):
+                fine[q, side] = _FADING * fine[q, side] + missed * step
+                met &= not missed
         if met:
             return True, taken
     return False, taken
 
 
 @kernel
-def _price(filled: int, low: int, high: int, fine: float) -> float:
+def _price(q: int, filled: Indices, quotas: Indices, fine: Vector) -> float:
     """What one more person adds to a quota's fine."""
-    return -fine if filled < low else fine if filled >= high else 0.0
+    if filled[q] < quotas[q, 0]:
+        return float(-fine[q, 0])
+    return float(fine[q, 1]) if filled[q] >= quotas[q, 1] else 0.0
 
 
 @kernel
@@ -76,4 +88,4 @@ def _seat(
     for f in range(groups.shape[1]):
         q = groups[kind, f]
         filled[q] += change
-        price[q] = _price(filled[q], quotas[q, 0], quotas[q, 1], fine[q])
+        price[q] = _price(q, filled, quotas, fine)

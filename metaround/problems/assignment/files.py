@@ -1,0 +1,154 @@
+"""Assignments from tables and from PrefLib rankings."""
+
+import re
+from collections.abc import Hashable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.errors import InfeasibleError, MetaroundError
+from metaround.limits import MAX_COORDINATES, require_at_most
+from metaround.problems.assignment import Assignment
+from metaround.problems.source import Source
+from metaround.tables import Table, read_vector
+from metaround.tables.layout import read_grid
+from metaround.tables.matching import first_repeat, require_distinct
+from metaround.tables.names import COST_WORDS, fold, listed
+from metaround.tables.numbers import is_missing, is_number
+from metaround.text import FilePath, line_error, quoted
+
+_GAINS = ("gain", "score", "utility", "points", "preference", "profit")
+_COSTS = (*COST_WORDS, "rank", "loss", "time")
+_CHANCES = ("x", "probability", "chance", "share")
+_ROWS = ("person", "name", "row", "worker", "student", "agent", "applicant", "source", "from", "id")
+_COLUMNS = ("place", "column", "day", "project", "task", "job", "school", "seat", "target", "to")
+_RANKING = re.compile(r"(\d{1,9}):((?:(?:\d{1,9}|\{[\d,]*\})(?:,|$))*)", re.ASCII)
+_FACT = re.compile(r"#\s*(NUMBER VOTERS|NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+)\s*:(.*)")
+
+
+def read_table(
+    file: Source, *, capacity: float = 1, capacities: FilePath | None = None, optional: bool = False
+) -> Assignment:
+    """A row for each allowed pair, perhaps with a cost or gain; or a matrix of costs."""
+    grid = read_grid(file.path, expected=(*_ROWS, *_COLUMNS, *_GAINS, *_COSTS))
+    table, gains = grid.with_header(), False
+    if all(is_number(cell) or is_missing(cell) for cell in grid.row(0)) and grid.row(0)[0]:
+        if len(grid.header) in (2, 3) and len(grid) != len(grid.header):
+            raise grid.error(0, "this could be pairs or a matrix. Add a header: person,place,cost.")
+        matrix, columns = grid.matrix(allow_missing=True), grid.header
+        room = _room(capacity, capacities, columns)
+        return Assignment(matrix, capacity=room, optional=optional)
+    if not len(table) or len(table.header) < 2:
+        raise table.error(None, "expected rows of a person and a place, under a header.")
+    if _lists_pairs(pairs := table.without_index()):
+        rows, columns, costs, priced, gains = _pairs(pairs)
+    else:
+        rows, columns, priced = table.names(0), table.header[1:], True
+        require_distinct(table, rows)
+        costs = table.select(range(1, len(table.header))).matrix(allow_missing=True)
+        gains = fold(table.header[0]) in _GAINS
+    return Assignment(
+        rows,
+        columns,
+        capacity=_room(capacity, capacities, columns),
+        forbidden=np.isnan(costs),
+        cost=np.nan_to_num(costs) if priced else None,
+        optional=optional,
+        sense="max" if gains else "min",
+    )
+
+
+def _lists_pairs(table: Table) -> bool:
+    titles = [fold(title) for title in table.header]
+    if len(titles) < 2 or len(titles) > 3:
+        return False
+    named = any(title in (*_COLUMNS, *_GAINS, *_COSTS) for title in titles[1:])
+    return named or not any(is_number(cell) or is_missing(cell) for cell in table.column(1))
+
+
+def _pairs(table: Table) -> tuple[list[str], list[str], Vector, bool, bool]:
+    """The names, the amounts with NaN for absent pairs, whether any are given, and as gains."""
+    value = table.find(*_GAINS, *_COSTS, *_CHANCES) if len(table.header) == 3 else None
+    sides = [j for j in range(len(table.header)) if j != value]
+    titles = [fold(table.header[j]) for j in sides]
+    known = any(title in _ROWS + _COLUMNS for title in titles)
+    if len(sides) != 2 or not known:
+        raise table.error(
+            None,
+            f"it is unclear what the columns {listed(table.header)} hold. Make the first line "
+            "person,place, and add cost or gain for a third column.",
+        )
+    if titles[0] in _COLUMNS or titles[1] in _ROWS:
+        sides.reverse()
+    cells = [table.names(j) for j in sides]
+    rows, columns = ({name: i for i, name in enumerate(dict.fromkeys(side))} for side in cells)
+    require_at_most(len(rows) * len(columns), MAX_COORDINATES, "People times places")
+    flat = np.array([rows[a] * len(columns) + columns[b] for a, b in zip(*cells, strict=True)])
+    if (repeat := first_repeat(flat)) is not None:
+        raise table.error(
+            repeat, f"the pair {listed([side[repeat] for side in cells])} is repeated."
+        )
+    title = "" if value is None else fold(table.header[value])
+    amounts = np.full((len(rows), len(columns)), np.nan)
+    amounts.flat[flat] = 0.0 if value is None else table.numbers(value)
+    return list(rows), list(columns), amounts, title in _GAINS + _COSTS, title in _GAINS
+
+
+def _room(capacity: float, capacities: FilePath | None, columns: list[str]) -> Any:
+    return capacity if capacities is None else read_vector(capacities, columns, missing=capacity)
+
+
+def read_preflib(
+    file: Source, *, capacity: float = 1, capacities: FilePath | None = None, optional: bool = False
+) -> Assignment:
+    """Each voter gets one of the alternatives that they rank; if not all can, some go without.
+
+    If the longest ranking has L ranks, a first choice gains L, a second L - 1, and so on.
+    """
+    facts: dict[str, str] = {}
+    ballots: list[tuple[int, int, list[list[int]]]] = []
+    for number, line in enumerate(map(str.strip, file.text.split("\n")), 1):
+        if fact := _FACT.match(line):
+            facts[fact[1]] = fact[2].strip()
+        elif line and not line.startswith("#"):
+            ballots.append((number, *_ballot(file, number, line)))
+    voters, stated = sum(count for _, count, _ in ballots), facts.get("NUMBER ALTERNATIVES", "")
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", stated) or not voters:
+        raise MetaroundError(f"{file.name} needs a line '# NUMBER ALTERNATIVES: n', and rankings.")
+    if facts.get("NUMBER VOTERS", str(voters)) != str(voters):
+        raise MetaroundError(
+            f"{file.name} has {voters:,} voters, but states {quoted(facts['NUMBER VOTERS'])}. "
+            "Is it cut off?"
+        )
+    n = int(stated)
+    require_at_most(voters * n, MAX_COORDINATES, "Voters times alternatives")
+    longest, gains, row = max(len(ranks) for *_, ranks in ballots), np.zeros((voters, n)), 0
+    for number, count, ranks in ballots:
+        ranked = [choice for tied in ranks for choice in tied]
+        if len(set(ranked)) < len(ranked) or not all(1 <= choice <= n for choice in ranked):
+            raise line_error(file.name, number, f"rank each of 1 to {n} at most once.")
+        worth = [longest - rank for rank, tied in enumerate(ranks) for _ in tied]
+        gains[row : row + count, np.array(ranked, np.int64) - 1] = worth
+        row += count
+    names = [facts.get(f"ALTERNATIVE NAME {j}") or str(j) for j in range(1, n + 1)]
+    names = names if len(set(names)) == n else [str(j) for j in range(1, n + 1)]
+    rows: list[Hashable] = [f"voter {i}" for i in range(1, voters + 1)]
+    room = _room(capacity, capacities, names)
+    build = partial(
+        Assignment, rows, names, capacity=room, forbidden=gains == 0, cost=gains, sense="max"
+    )
+    try:
+        return build(optional=optional)
+    except InfeasibleError:
+        return build(optional=True)
+
+
+def _ballot(file: Source, number: int, line: str) -> tuple[int, list[list[int]]]:
+    """How many voters gave this ranking, and its ranks, each a list of tied alternatives."""
+    found = _RANKING.fullmatch(re.sub(r"\s*([:,{}])\s*", r"\1", " ".join(line.split())))
+    if found is None or re.search(r"\d{10}", line):
+        raise line_error(file.name, number, f"{quoted(line)} is not like '2: 3,1,{{2,4}}'.")
+    ranks = re.findall(r"\{[^}]*\}|\d+", found[2])
+    return int(found[1]), [list(map(int, re.findall(r"\d+", tied))) for tied in ranks]
