@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import metaround as mr
+from metaround.online.table import LEARNERS
 from metaround.problems import linear
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pulp")
@@ -223,3 +224,29 @@ def test_slack_where_no_solution_fits_the_support(data, name):
     lottery = mr.metaround(x, model, slack=0.1, eps=0.1)
     assert all(map(model.is_solution, lottery.solutions.toarray()))
     assert (lottery.mean <= lottery.beta * (x + 0.1) + 1e-9).all() and lottery.beta < 10
+
+
+def small_problems():
+    x, half = cp.Variable(3, boolean=True), cp.Variable(integer=True)
+    return {
+        "linear": mr.Model.from_cvxpy(x, [TRIANGLE @ x >= 1]),
+        "auxiliary": mr.Model.from_cvxpy(x, [cp.sum(x) == 2 * half, half >= 1]),
+        "conic": mr.Model.from_cvxpy(x, [cp.norm(x) <= 1.2], sense="max"),
+        "knapsack": mr.Knapsack([2, 3, 4], 5),
+        "matching": mr.Matching([(1, 2), (2, 3), (3, 1)]),
+        "packing": mr.SetPacking(TRIANGLE),
+        "tree": mr.SpanningTree([(1, 2), (2, 3), (3, 1)]),
+    }
+
+
+@pytest.mark.parametrize("learner", sorted(set(LEARNERS) - {"weighted-majority", "lazy-trees"}))
+def test_every_general_learner_runs(learner):
+    losses = np.random.default_rng(0).random((5, 3))
+    for name, problem in small_problems().items():
+        run = mr.backtest(problem, losses, learner=learner, oracle="exact")
+        decisions = run.decisions.toarray()
+        solutions = np.array([c for c in product((0, 1), repeat=3) if problem.is_solution(c)])
+        totals = solutions @ losses.sum(axis=0)
+        assert all(map(problem.is_solution, decisions)), name
+        assert run.cost == pytest.approx((decisions * losses).sum()), name
+        assert run.best_cost == pytest.approx(totals.min() if problem.sign > 0 else totals.max())

@@ -92,6 +92,7 @@ SCP = "3 4\n2 3 4 9\n2\n1 4\n3\n1 2 4\n2\n3 4\n"
         ("3 50\n60 10\n100 20\n120 30\n0 1 1\n", {"capacity": 30}, mr.Knapsack, 160),
         ("Item,Value,Weight\na,3,2\nb,5,4\nc,3,2\n", {"capacity": 4}, mr.Knapsack, 6),
         ("2\n1 1 0\n5\n1\n1\n2 2 0\n5 6\n1 2\n3 4\n3 5\n", {"instance": 2}, mr.Knapsack, 6),
+        ("item,weight,value\na,1,2\nb,2,2\nTotal,3,4\n", {"capacity": 6}, mr.Knapsack, 4),
         (MPS, {}, mr.Model, -5),
         (MPS.replace("ROWS", "OBJSENSE\n MAX\nROWS"), {}, mr.Model, -1),
         (LP, {}, mr.Model, 5),

@@ -29,9 +29,9 @@ def numeric_formats(file: Source) -> list[str] | None:
     if len(header) > 3:
         return ["scp", "rail"]
     first, second = header
-    require_at_most(first, MAX_CONSTRAINTS, f"The first size in {file.name}")
+    require_at_most(first, MAX_CONSTRAINTS, f"{file.name}, the header's first count")
     if widths != {2}:
-        require_at_most(second, MAX_COORDINATES, f"The second size in {file.name}")
+        require_at_most(second, MAX_COORDINATES, f"{file.name}, the header's second count")
 
     whole: dict[str, bool] = {}  # For each layout that fits, whether the length does too.
     if widths == {3}:

@@ -155,23 +155,34 @@ class ConicRegion:
             clarabel.ZeroConeT(len(sides[1])),
             clarabel.NonnegativeConeT(sum(map(len, sides[2:]))),
         ]
-        settings = clarabel.DefaultSettings()
-        settings.verbose, settings.time_limit = False, max(time_left(), 0.0)
-        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-10
-        settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = 1e-6
-        settings.reduced_tol_feas = 1e-6
         curvature = diags_array(1.0 * squares * (np.arange(width) < self.n), format="csc")
+        stacked = vstack(rows, format="csc")
+        loose = np.zeros(stacked.shape[0])
+        loose[self._cones.zero : self._cones.zero + self._cones.nonneg] = 1.0
+        return _clarabel(curvature, cost, stacked, np.concatenate(sides), loose, cones)
+
+
+def _clarabel(
+    curvature: Any, cost: Vector, matrix: Any, sides: Vector, loose: Vector, cones: Any
+) -> Any:
+    """Solve tightly. A set with no interior can stall that: then ease the rows marked `loose`."""
+    settings = clarabel.DefaultSettings()
+    settings.verbose = False
+    settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = settings.reduced_tol_feas = 1e-6
+    for accuracy, step, ease in ((1e-10, 0.99, 0.0), (1e-8, 0.9, 5e-8), (1e-7, 0.6, 5e-7)):
+        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = accuracy
+        settings.max_step_fraction, settings.time_limit = step, max(time_left(), 0.0)
         answer = clarabel.DefaultSolver(
-            curvature, cost, vstack(rows, format="csc"), np.concatenate(sides), cones, settings
+            curvature, cost, matrix, sides + ease * loose, cones, settings
         ).solve()
         status = str(answer.status).removeprefix("Almost")
+        if status in ("Solved", "PrimalInfeasible"):
+            return answer if status == "Solved" else None
         if status == "MaxTime":
             raise OutOfTimeError("The time limit passed before any solution was found.")
         if status == "DualInfeasible":
             raise UnboundedError("The model is unbounded under this cost. Bound its variables.")
-        if status not in ("Solved", "PrimalInfeasible"):
-            raise MetaroundError(f"Clarabel failed: {status}. Rescale the model.")
-        return answer if status == "Solved" else None
+    raise MetaroundError(f"Clarabel failed: {status}. Rescale the model.")
 
 
 def _unit(cost: Vector) -> Vector:

@@ -96,9 +96,11 @@ class _Reader:
         self._take("label")
         for j, value in self._terms()[0]:
             draft.cost[j] += value
-        binaries = []
+        binaries, sections = [], set[str]()
         while self._next[:2] not in ((_SECTION, "min"), (_SECTION, "max")):
-            section = self._need(_SECTION, "+, − or a new section")
+            if self._next[:2] == (_SECTION, "rows") and "rows" in sections:
+                raise self._error("a label before a variable called st")
+            sections.add(section := self._need(_SECTION, "+, − or a new section"))
             if section == "end":
                 break
             while self._next.kind != _SECTION:

@@ -1,5 +1,7 @@
 """Knapsack files (Pisinger's, OR-Library's and tables), and membership tables as packings."""
 
+import re
+
 import numpy as np
 
 from metaround.errors import MetaroundError
@@ -72,7 +74,12 @@ def _read_table(file: Source, capacity: float | None) -> Knapsack:
     name = others.pop(0) if name is None and others else name
     if gain is None and [j for j in others if j != name]:
         raise table.error(None, f"no column holds the gains. Call it {' or '.join(_GAINS[:3])}.")
+    if not len(table):
+        raise table.error(None, "no items follow the header.")
     numbers = table.select([weight] if gain is None else [weight, gain]).matrix()
+    is_sum = len(table) > 1 and np.allclose(numbers[-1], numbers[:-1].sum(axis=0), rtol=1e-3)
+    if is_sum and name is not None and re.search(r"\b(total|sum)", table.column(name)[-1].lower()):
+        table, numbers = table.take(range(len(table) - 1)), numbers[:-1]
     return Knapsack(
         numbers[:, 0],
         capacity,
