@@ -31,6 +31,7 @@ _HOMES = {
     "SpanningTree": "problems.spanning_tree",
     "VertexCover": "problems.graphs.covers",
     "backtest": "api.online",
+    "check_learner": "checks.learner",
     "check_oracle": "checks.oracle",
     "fair": "api.fair",
     "learner": "api.online",
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from metaround.api.online import learner as learner
     from metaround.api.read import read as read
     from metaround.api.rounding import metaround as metaround
+    from metaround.checks.learner import check_learner as check_learner
     from metaround.checks.oracle import check_oracle as check_oracle
     from metaround.errors import InfeasibleError as InfeasibleError
     from metaround.errors import MetaroundError as MetaroundError

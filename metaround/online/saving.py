@@ -1,6 +1,10 @@
 """A learner's state as a file, and the test that it is resumed on the same problem."""
 
 import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -12,6 +16,8 @@ from metaround.online.learner import Learner, Option
 from metaround.online.table import create
 from metaround.problem import OracleLike, Problem
 from metaround.text import FilePath, quoted
+
+_LOCK_SECONDS = 120
 
 
 class Array(msgspec.Struct, forbid_unknown_fields=True):
@@ -77,7 +83,7 @@ def fingerprint(problem: Problem) -> Fingerprint:
     return Fingerprint(digest.hexdigest(), [float(solve(probe) @ probe) for probe in probes])
 
 
-def save_learner(learner: Learner, path: FilePath, *, overwrite: bool) -> None:
+def save_learner(learner: Learner, path: FilePath, *, overwrite: bool | None) -> None:
     problem, oracle = learner.problem, learner.oracle.declared
     arrays = {}
     for key, value in learner.state().items():
@@ -96,7 +102,41 @@ def save_learner(learner: Learner, path: FilePath, *, overwrite: bool) -> None:
         arrays=arrays,
     )
     file.checksum = file.expected_checksum()
-    storage.save(path, file, overwrite=overwrite)
+    real = os.path.realpath(path)
+    if learner.origin is None or learner.origin[0] != real:
+        storage.save(path, file, overwrite=overwrite is not False)
+        return
+    with locked(path):
+        if (
+            overwrite is None
+            and Path(real).exists()
+            and read_state(path).checksum != learner.origin[1]
+        ):
+            raise MetaroundError(
+                f"{path} has changed since this learner was loaded, and saving would lose that. "
+                "Load it again and repeat the update, or pass overwrite=True."
+            )
+        storage.save(path, file, overwrite=overwrite is not False)
+    learner.origin = (real, file.checksum)
+
+
+@contextmanager
+def locked(path: FilePath) -> Iterator[None]:
+    """Keep other writers from the state. The system frees the lock if the process dies."""
+    from filelock import FileLock, Timeout
+
+    real = Path(os.path.realpath(path))
+    lock = FileLock(real.with_name(f".{real.name}.lock"), _LOCK_SECONDS, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise MetaroundError(f"Another process is still updating {path}. Try again.") from None
+    except OSError as error:
+        raise MetaroundError(f"Cannot write {path}: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def read_state(path: FilePath) -> StateFile:
@@ -134,4 +174,5 @@ def resume(
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise MetaroundError(f"{path} is a damaged learner state file: {error}.") from error
     learner.dates, learner.source = dict.fromkeys(file.dates), file.source
+    learner.origin = (os.path.realpath(path), file.checksum)
     return learner

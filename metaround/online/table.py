@@ -78,6 +78,8 @@ def checked_seed(seed: Any) -> int:
 
 def _checked(name: str, kind: type[Learner], options: Mapping[str, Any]) -> dict[str, Option]:
     hints = get_type_hints(kind.__init__, include_extras=True) if options else {}
+    if hints.pop("inherited", None):  # It passes these on to its base.
+        hints |= get_type_hints(vars(kind.__mro__[1])["__init__"], include_extras=True)
     known = [key for key in hints if key not in ("oracle", "seed", "return")]
     checked = {}
     for key, value in options.items():

@@ -1,0 +1,143 @@
+"""`check_learner`: does a learner keep the protocol?"""
+
+from collections.abc import Callable
+from copy import deepcopy
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.errors import MetaroundError, require_whole
+from metaround.online.foreign import LearnerLike
+from metaround.online.learner import Learner
+from metaround.online.table import create
+from metaround.problem import OracleLike, Problem
+
+
+class LearnerError(MetaroundError):
+    """A learner broke the protocol."""
+
+
+def check_learner(
+    learner: LearnerLike,
+    problem: Problem,
+    *,
+    oracle: str | OracleLike | None = None,
+    rounds: int = 12,
+    **options: Any,
+) -> None:
+    """Raise MetaroundError, naming the check, if `learner` breaks the protocol on `problem`.
+
+    `learner` is a name, or a function of the problem and a seed that returns a new learner. It
+    plays `rounds` of zero, tied, tiny, huge and random losses. Its decisions must be solutions,
+    stay the same until `update`, and follow from the seed and the losses. It must not change or
+    keep the arrays that pass between you, and one of ours must refuse a bad loss. A named
+    learner must also resume exactly from its saved state. This says nothing of its regret.
+
+    >>> from metaround import Experts
+    >>> check_learner("leader", Experts(3))
+    """
+    require_whole(rounds, "rounds", 1)
+
+    def make() -> Any:
+        if callable(learner):
+            return learner(problem, 0, **options)
+        return create(learner, problem.oracle(oracle), 0, options)
+
+    losses = _trial_losses(problem.n, rounds)
+    expected = _decisions(make(), losses, _plainly)
+    for t, decision in enumerate(expected, 1):
+        vector = problem.coordinates.vector(decision, f"The decision of round {t}", missing=0.0)
+        if reason := problem.fault(vector):
+            raise LearnerError(f"The decision of round {t} is not a solution: {reason}.")
+    checks: dict[str, Step] = {
+        "two learners with one seed differ": _plainly,
+        "asking twice changes the decisions": _asking_twice,
+        "it keeps an array that belongs to the caller": _spoiling_arrays,
+        "a refused loss changes the decisions": _after_bad_losses,
+    }
+    with TemporaryDirectory() as folder:
+        if isinstance(learner, str):
+            path = Path(folder, "state.json")
+            checks["saving and loading changes the decisions"] = _resuming(path, problem, oracle)
+        for fault, step in checks.items():
+            for t, (one, other) in enumerate(
+                zip(expected, _decisions(make(), losses, step), strict=True), 1
+            ):
+                if not _same(one, other):
+                    raise LearnerError(f"The learner fails in round {t}: {fault}.")
+
+
+# Plays a round; returns the learner to go on with, and a copy of its decision.
+Step = Callable[[Any, Vector], tuple[Any, Any]]
+
+
+def _trial_losses(n: int, rounds: int) -> Vector:
+    rng = np.random.default_rng(0)
+    kinds = [
+        *(np.zeros(n), 1e-6 * rng.random(n), np.ones(n), rng.integers(2, size=n), np.ones(n)),
+        *(rng.integers(2, size=n), rng.random(n), np.zeros(n), 1e3 * rng.random(n)),
+    ]
+    return np.vstack([*kinds, 1e3 * rng.random((rounds, n))])[:rounds]
+
+
+def _decisions(learner: Any, losses: Vector, step: Step) -> list[Any]:
+    decisions = []
+    for loss in losses:
+        learner, decision = step(learner, loss.copy())
+        decisions.append(decision)
+    return [*decisions, learner.predict()]
+
+
+def _same(one: Any, other: Any) -> bool:
+    return bool(one == other) if isinstance(one, dict) else np.array_equal(one, other)
+
+
+def _plainly(learner: Any, loss: Vector) -> tuple[Any, Any]:
+    decision, before = deepcopy(learner.predict()), loss.copy()
+    learner.update(loss)
+    if not np.array_equal(loss, before):
+        raise LearnerError("The learner changes the loss that it is given. Work on a copy.")
+    return learner, decision
+
+
+def _asking_twice(learner: Any, loss: Vector) -> tuple[Any, Any]:
+    learner.predict()
+    return _plainly(learner, loss)
+
+
+def _spoiling_arrays(learner: Any, loss: Vector) -> tuple[Any, Any]:
+    given = learner.predict()
+    if isinstance(given, np.ndarray) and given.flags.writeable:
+        given[...] = given == 0
+    played = _plainly(learner, loss)
+    loss[:] = 7 * loss[::-1] + np.arange(len(loss))
+    return played
+
+
+def _after_bad_losses(learner: Any, loss: Vector) -> tuple[Any, Any]:
+    bad = {"one entry too many": np.append(loss, 1.0)}
+    if getattr(learner, "feedback", "full") == "full" or np.any(learner.predict()):
+        bad["NaN"] = np.full(len(loss), np.nan)
+    for what, wrong in bad.items() if isinstance(learner, Learner) else ():
+        try:
+            learner.update(wrong)
+        except MetaroundError:
+            continue
+        raise LearnerError(f"The learner takes a loss with {what}. It must refuse it.")
+    return _plainly(learner, loss)
+
+
+def _resuming(path: Path, problem: Problem, oracle: str | OracleLike | None) -> Step:
+    def resumed(learner: Learner) -> Learner:
+        learner.save(path)
+        return Learner.load(path, problem, oracle=oracle)
+
+    def step(learner: Learner, loss: Vector) -> tuple[Any, Any]:
+        if learner.rounds % 2:
+            learner.predict()
+        return _plainly(resumed(learner), loss)
+
+    return step

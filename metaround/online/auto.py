@@ -1,0 +1,165 @@
+"""The default learner: a hedge over simple rules and a learner that has a regret bound."""
+
+from contextlib import suppress
+from math import log, sqrt
+
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.jit import kernel
+from metaround.online.drawing import Certain, Choices, Drawing, pick
+from metaround.online.learner import Learner, UnsuitableError
+from metaround.online.metarounded import Metarounded
+from metaround.online.rules import Discounted, Last, Leader
+from metaround.online.table import create
+from metaround.problem import ProblemOracle
+
+
+class Auto(Drawing):
+    """Weighs its members by AdaHedge (de Rooij, van Erven, Grünwald and Koolen, 2014).
+
+    The members are "leader", "discounted", "last", and an anchor: the first of "metarounded", "fll"
+    and "kkl" that suits the problem. With B the most that a round costs, the expected cost exceeds
+    the best member's by at most about ``B sqrt(T)``, and by far less where one is clearly best.
+
+    While "metarounded" has little weight, most of its roundings are skipped, and it is charged an
+    unbiased estimate. `lazy` play skips none, as its lotteries must not depend on the draws.
+    """
+
+    name = "auto"
+    _saved = (
+        *("anchor", "leader", "discounted", "last"),
+        *("weights", "charged", "gap", "_chance", "_rounded", "_targeted"),
+    )
+
+    def __init__(self, oracle: ProblemOracle, seed: int, *, lazy: bool = False) -> None:
+        super().__init__(oracle, seed, lazy)
+        self.expected_cost = 0.0 if lazy else None
+        self.anchor = _anchor(oracle, int(self.rng.integers(2**63)))
+        self.leader, self.discounted, self.last = (
+            rule(oracle, seed) for rule in (Leader, Discounted, Last)
+        )
+        self._rules = (self.leader, self.discounted, self.last)
+        self.members = [*self._rules] if self.anchor is None else [*self._rules, self.anchor]
+        self.weights = np.full(len(self.members), 1 / len(self.members))
+        self.charged, self.gap = np.zeros(len(self.members)), 0.0
+        self._chance = 1.0  # That the anchor would be asked this round.
+        self._rounded = self._targeted = 0.0  # What its lotteries cost, and their points.
+        names = ", ".join(member.name for member in self.members)
+        self.guarantee = f"It trails the best of {names} by at most a term that grows as √T. "
+        if self.anchor is None:
+            self.guarantee += "There is no regret bound without a relaxation or a declared ratio."
+        else:
+            self.alpha = self.anchor.alpha
+            self.guarantee += self.anchor.guarantee
+            if self.takes_negative and not self.anchor.takes_negative:
+                self.guarantee += " That bound needs losses that are not negative."
+
+    @property
+    def oracle_calls(self) -> int:
+        return sum(member.oracle_calls for member in self.members)
+
+    @property
+    def beta(self) -> float | None:
+        return None if self.anchor is None else self.anchor.beta
+
+    def _lottery(self) -> Choices:
+        parts: list[Choices] = [Certain(rule._current()) for rule in self._rules]
+        if isinstance(self.anchor, Drawing):
+            self.anchor.oracle.reset()
+            parts.append(self.anchor._lottery())
+            self.anchor.mean = parts[-1].mean.copy()
+        elif self.anchor is not None:
+            parts.append(Certain(self.anchor._current()))
+        return _Blend(parts, self.weights)
+
+    def _decide(self) -> Vector:
+        if self.lazy:
+            return super()._decide()
+        # The anchor comes last, so it is chosen only when it is also asked.
+        uniform = self.rng.random()
+        chosen = self.members[pick(self.weights, uniform)]
+        for rule in self._rules:
+            rule._current()
+        if isinstance(self.anchor, Metarounded):
+            self._chance = max(self.weights[-1], 1 / sqrt(self.rounds + 1))
+            if 1 - uniform <= self._chance and not self.anchor.rounder.decomposes:
+                self.anchor._current()
+        elif self.anchor is not None:
+            self.anchor._current()
+        return chosen._current()
+
+    def _learn(self, loss: Vector) -> None:
+        charges = [rule._current() @ loss for rule in self._rules]
+        if self.anchor is not None:
+            charges.append(self._anchor_charge(self.anchor, loss))
+        self.gap = adahedge(self.charged, self.gap, self.weights, np.array(charges))
+        for member in self.members:
+            member._finish(loss)
+
+    def _anchor_charge(self, anchor: Learner, loss: Vector) -> float:
+        """The anchor's expected cost, or a number that is that on average."""
+        mean = anchor.mean if isinstance(anchor, Drawing) else anchor._current()
+        if not isinstance(anchor, Metarounded) or self.lazy:
+            assert mean is not None
+            return float(mean @ loss)
+        target = anchor.rounder.target(anchor.descent.point, self.rounds)
+        guess = float(target @ loss)
+        if anchor.rounder.decomposes:
+            return guess
+        guess *= self._rounded / self._targeted if self._targeted > 0 else 1.0
+        if mean is None:
+            return guess
+        self._rounded += float(mean @ np.abs(loss))
+        self._targeted += float(target @ np.abs(loss))
+        return guess + (float(mean @ loss) - guess) / self._chance
+
+
+def _anchor(oracle: ProblemOracle, seed: int) -> Learner | None:
+    for name in ("metarounded", "fll", "kkl:step=0.3"):
+        with suppress(UnsuitableError):
+            return create(name, oracle, seed, {})
+    return None
+
+
+class _Blend:
+    """Lotteries, mixed in the given shares."""
+
+    def __init__(self, parts: list[Choices], shares: Vector) -> None:
+        self._parts = parts
+        weighed = list(zip(shares.tolist(), parts, strict=True))
+        self.weights = np.concatenate([share * part.weights for share, part in weighed])
+        self.keys = np.concatenate([part.keys for part in parts])
+        self.mean: Vector = shares @ np.array([part.mean for part in parts])
+
+    def solution(self, k: int) -> Vector:
+        for part in self._parts:
+            if k < len(part.weights):
+                break
+            k -= len(part.weights)
+        return part.solution(k)
+
+
+@kernel
+def adahedge(totals: Vector, gap: float, weights: Vector, charges: Vector) -> float:
+    """Add `charges` to `totals`, renew `weights`, and return the new mixability `gap`.
+
+    The weighted charges sum to at most the least total plus twice the gap.
+    """
+    totals -= totals.min()  # Only differences matter, and they keep more digits.
+    paid, before = np.sum(weights * charges), _soft_minimum(totals, gap, weights)
+    totals += charges
+    gap += max(0.0, paid - (_soft_minimum(totals, gap, weights) - before))
+    _soft_minimum(totals, gap, weights)
+    return gap
+
+
+@kernel
+def _soft_minimum(totals: Vector, gap: float, weights: Vector) -> float:
+    """The potential at the learning rate that `gap` gives; its gradient goes to `weights`."""
+    least, heat = totals.min(), gap / log(len(totals))
+    for k in range(len(totals)):
+        weights[k] = 1.0 if totals[k] == least else np.exp((least - totals[k]) / heat)
+    mass = weights.sum()
+    weights /= mass
+    return float(least - heat * np.log(mass))

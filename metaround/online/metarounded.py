@@ -1,0 +1,160 @@
+"""An online learner over the relaxation, whose point is metarounded every round."""
+
+from math import sqrt
+from typing import Literal
+
+import numpy as np
+
+from metaround.arrays import NOISE, Vector
+from metaround.errors import MetaroundError, require_choice
+from metaround.online.descent import Descent, EntropicDescent, GradientDescent
+from metaround.online.drawing import Certain, Choices, Drawing, Listed
+from metaround.online.learner import Needs, UnsuitableError
+from metaround.online.state import Stateful
+from metaround.online.table import Count, Positive
+from metaround.oracle import CheckedOracle
+from metaround.problem import Problem, ProblemOracle
+from metaround.rounding.methods import METHODS
+from metaround.rounding.warm import WarmRounding
+
+_EPS = 0.05
+_SLACK = 0.3  # Times the mean entry of the point, over the root of the round.
+
+
+class Rounder(Stateful):
+    """Turns each round's point into a lottery, and remembers the worst beta.
+
+    A problem that can decompose the point does so, unless a `method` is asked for. Otherwise the
+    point gets a slack, as an entry near 0 would make beta huge, and is rounded from the last pool.
+    """
+
+    _saved = ("beta", "_warm")
+
+    def __init__(
+        self, problem: Problem, oracle: CheckedOracle, method: str, eps: float | None
+    ) -> None:
+        require_choice(method, METHODS, "method")
+        self._problem, self._oracle, self._eps = problem, oracle, eps
+        self._warm = WarmRounding(oracle, problem.sign, method)
+        self.decomposes = method == "auto" and type(problem).decompose is not Problem.decompose
+        self.beta: float | None = None
+
+    @property
+    def tolerance(self) -> float:
+        """How closely the points must meet the constraints. Slack forgives more."""
+        return 1e-9 if self.decomposes else 1e-5
+
+    def try_on(self, point: Vector) -> None:
+        """Learn from a first point whether the problem does decompose, and refuse if need be."""
+        self.decomposes = self.decomposes and self._problem.decompose(point) is not None
+        if not (self.decomposes or self._problem.nonnegative):
+            raise UnsuitableError("Metarounding needs solutions without negative entries.")
+
+    @property
+    def alpha(self) -> float | None:
+        return 1.0 if self.decomposes else self._oracle.declared.relax_ratio
+
+    def target(self, point: Vector, t: int) -> Vector:
+        """What is rounded in round `t`: for costs a bit more than `point`, for gains a bit less."""
+        if self.decomposes:
+            return point
+        return self._with_slack(point, t)
+
+    def _with_slack(self, point: Vector, t: int) -> Vector:
+        slack = _SLACK * max(1.0, float(point.sum())) / (len(point) * sqrt(t))
+        if self._problem.sign > 0:
+            return point + max(slack, 10 * NOISE)
+        return np.where(point >= slack, point, 0.0)
+
+    def round(self, point: Vector, t: int) -> Choices:
+        if self.decomposes and (found := self._problem.decompose(point)) is not None:
+            self._note(1.0)
+            return Listed(*found)
+        target = self._with_slack(point, t)
+        if self._problem.sign < 0 and not target.any():
+            return Certain(self._oracle(-np.maximum(point, NOISE)))
+        # A fixed eps costs eps times the optimum, which shows only where alpha is 1.
+        eps = self._eps or (0.5 / sqrt(t) if self.alpha == 1 else _EPS)
+        mixture = self._warm.round(target, eps)
+        self._note(mixture.beta)
+        return mixture
+
+    def _note(self, beta: float) -> None:
+        if self.beta is None or self._problem.sign * (beta - self.beta) > 0:
+            self.beta = beta
+
+    def promise(self, growth: str = "√T") -> str:
+        """The guarantee of a learner whose regret over the relaxation grows as `growth`."""
+        word, more = ("cost", "most") if self._problem.sign > 0 else ("gain", "least")
+        start, joint = f"The expected {word} is at {more}", "plus" if word == "cost" else "minus"
+        end = f"the best fixed solution's, {joint} a term that grows as {growth}"
+        if self.decomposes:
+            return f"{start} {end}."
+        if self.alpha is None:
+            return f"{start} β times {end}. β is the worst of the run, as the oracle declares no α."
+        quality = f"within ε of α = {self.alpha:.4g} or better"
+        return f"{start} β times {end}. β is the worst of the run, {quality}."
+
+
+class Metarounded(Drawing):
+    """Runs gradient or entropic `descent` over the relaxation, and metarounds its point.
+
+    Each lottery's mean is at most beta times the point and its slack, so the expected cost is at
+    most beta times the sum of the relaxation's optimum, the descent's regret and the slack's cost
+    (Fujita, Hatano and Takimoto, 2013). `method` is any of `metaround`'s: "softboost" gives their
+    learner. Gradient descent takes `radius`, and entropic descent `size` and `scale`; none of them
+    is needed, nor is the `horizon`, which only starts the slack at its final size.
+    """
+
+    name = "metarounded"
+    needs = Needs(relaxation=True)
+    _saved = ("descent", "rounder")
+
+    def __init__(
+        self,
+        oracle: ProblemOracle,
+        seed: int,
+        *,
+        descent: Literal["gradient", "entropic"] = "gradient",
+        method: str = "auto",
+        eps: Positive | None = None,
+        lazy: bool = False,
+        radius: Positive | None = None,
+        size: Positive | None = None,
+        scale: Positive | None = None,
+        horizon: Count = 1,
+    ) -> None:
+        super().__init__(oracle, seed, lazy)
+        relaxation, entropic = self.problem.relaxation, descent == "entropic"
+        if (radius if entropic else size) is not None:
+            raise MetaroundError(
+                "radius belongs to gradient descent, and size to entropic descent."
+            )
+        if eps is not None and eps < 1e-9:
+            raise MetaroundError(f"eps is {eps!r}; it must be at least 1e-09.")
+        self.horizon = horizon
+        self.rounder = rounder = Rounder(self.problem, self.oracle, method, eps)
+        self.descent: Descent
+        if entropic:
+            Needs(nonnegative_solutions=True).require(self.problem, self.name)
+            self.descent = EntropicDescent(relaxation, rounder.tolerance, size, scale)
+        else:
+            self.descent = GradientDescent(relaxation, self.sign, rounder.tolerance, radius)
+        rounder.try_on(self.descent.point)
+        self.needs = Needs(relaxation=True, nonnegative_losses=not rounder.decomposes)
+        self.alpha, self.guarantee = rounder.alpha, rounder.promise()
+
+    @property
+    def point(self) -> Vector:
+        """The fractional point that this round's lottery is made from."""
+        return self.descent.point.copy()
+
+    @property
+    def beta(self) -> float | None:
+        return self.rounder.beta
+
+    def _lottery(self) -> Choices:
+        return self.rounder.round(self.descent.point, max(self.rounds + 1, self.horizon))
+
+    def _learn(self, loss: Vector) -> None:
+        self.descent.step(loss)

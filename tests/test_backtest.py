@@ -1,0 +1,206 @@
+import json
+import tracemalloc
+from itertools import product
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from matplotlib.figure import Figure
+
+import metaround as mr
+from benchmarks._streams import independent, random_cover
+from metaround.cli import main
+
+SETS = {"a": "xz", "b": "xy", "c": "yz"}
+
+
+def test_the_accounts_agree_with_the_decisions_and_brute_force():
+    cover, losses = random_cover(5, 9, 0.4), independent(9, 700)
+    run = mr.backtest(cover, losses, "metarounded")
+    decisions = run.decisions.toarray()
+    assert run.costs == pytest.approx((decisions * losses).sum(axis=1))
+    assert run.switches == (decisions[1:] != decisions[:-1]).any(axis=1).sum()
+    best = min(losses.sum(axis=0) @ c for c in product([0, 1], repeat=9) if cover.is_solution(c))
+    assert run.best_is_exact and run.best_cost == pytest.approx(best)
+    assert run.regret(2) == pytest.approx(run.cost - 2 * best)
+
+
+def test_gains_stay_positive():
+    run = mr.backtest(mr.Experts(2, sense="max"), [[0, 1], [0, 1], [3, 0]], "leader")
+    assert (run.costs.tolist(), run.best_cost, run.regret(), run.regret(0.5)) == (
+        [0, 1, 0],
+        3,
+        2,
+        0.5,
+    )
+
+
+def test_without_an_exact_oracle_the_optimum_is_bracketed(triangle):
+    greedy = mr.Problem(triangle.oracle("greedy"), triangle.relaxation)
+    run = mr.backtest(greedy, np.ones((10, 3)), "leader")
+    assert (run.best_is_exact, run.best_bound, run.best_cost) == (False, pytest.approx(15), 20)
+    assert run.regret_bounds() == pytest.approx((0, 5))
+    assert "not proven" in repr(run)
+
+
+def test_an_exact_oracle_that_runs_out_of_time_proves_nothing():
+    run = mr.backtest(
+        random_cover(150, 400, 0.05), np.ones((2, 400)), "leader", hindsight_time=0.05
+    )
+    assert not run.best_is_exact and 0 < run.best_bound < run.best_cost
+
+
+def test_every_form_of_a_table_gives_the_same_run(tmp_path):
+    cover, losses = mr.SetCover(SETS), independent(3, 30)
+    frame = pd.DataFrame(losses, pd.date_range("2024-01-01", periods=30, name="date"), list("abc"))
+    shuffled = frame.iloc[::-1, ::-1]
+    shuffled.to_csv(tmp_path / "losses.csv")
+    forms = [
+        *(losses.tolist(), np.asfortranarray(losses), iter(losses), frame, shuffled),
+        *(shuffled.reset_index(), pd.read_csv(tmp_path / "losses.csv"), tmp_path / "losses.csv"),
+        *(frame.iloc[:, ::-1].to_dict("list"), frame.iloc[:, ::-1].to_dict("records")),
+    ]
+    expected = mr.backtest(cover, losses).costs
+    for form in forms:
+        assert mr.backtest(cover, form).costs == pytest.approx(expected)
+    assert mr.backtest(cover, frame, rounds=7).to_frame().index.equals(frame.index[:7])
+
+
+@pytest.mark.parametrize(
+    ("losses", "words"),
+    [
+        ([[1, 1, 1], [1, np.nan, 1]], "Round 2: the loss is nan at 'b'; the value is missing"),
+        (np.ma.masked_equal([[1, 1, 2]], 2), "'c'; the value is missing"),
+        ([[1, 1, -1]], "Round 1.*'c'.*no negative"),
+        ([[1, 1]], "3 columns"),
+        ([[1, 1, 1], [1, 1]], "numbers"),
+        ([], "no rounds"),
+        (pd.DataFrame({"a": [1], "b": [1]}), "no value for 'c'"),
+        (pd.DataFrame({"a": [1], "b": [1], "c": [1], "d": [1]}), "'d'"),
+        (iter([[1, 1, 1], [1, 1]]), "Round 2"),
+        (lambda t, last: [1, 1, 1], "rounds="),
+        (3, "must be a table"),
+    ],
+)
+def test_bad_losses_are_named(losses, words):
+    with pytest.raises(mr.MetaroundError, match=words):
+        mr.backtest(mr.SetCover(SETS), losses)
+
+
+class Grudge:
+    """Charges whatever was chosen most so far."""
+
+    def __init__(self):
+        self.counts = np.zeros(3)
+
+    def __call__(self, t, last):
+        assert (last is None) == (t == 0) and self.counts.sum() == max(t - 1, 0)
+        self.counts += 0 if last is None else last
+        return 1.0 * (self.counts == self.counts.max())
+
+
+def test_each_run_meets_its_own_adversary():
+    runs = mr.backtest(mr.Experts(3), Grudge(), ["leader", "auto"], seed=[0, 1], rounds=100)
+    alone = mr.backtest(mr.Experts(3), Grudge(), "auto", seed=1, rounds=100)
+    assert np.array_equal(runs["auto"][1].costs, alone.costs)
+    assert runs["auto"][1].best_cost == alone.best_cost
+
+
+def test_a_stream_is_not_kept():
+    def peak(rounds):
+        rng = np.random.default_rng(0)
+        tracemalloc.start()
+        stream = (rng.random(2000) for _ in range(rounds))
+        run = mr.backtest(mr.Experts(2000), stream, "last", keep_decisions=False)
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        with pytest.raises(mr.MetaroundError, match="not kept"):
+            _ = run.decisions
+        return size
+
+    assert peak(4000) - peak(1000) < 3000 * 2000 * 8 / 10
+
+
+def test_workers_give_the_serial_results():
+    from distributed import Client, LocalCluster
+
+    cover, losses = random_cover(6, 12, 0.3), independent(12, 40)
+
+    def results(n_jobs):
+        runs = mr.backtest(
+            cover, losses, ["auto", "kkl"], seed=[0, 1], oracle="lp-rounding", n_jobs=n_jobs
+        )
+        return [(run.learner, run.seed, run.costs.tolist(), run.oracle_calls) for run in runs]
+
+    serial = results(None)
+    with joblib.parallel_config("threading"):
+        assert results(2) == serial
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=2, **settings) as cluster,
+        Client(cluster),
+        joblib.parallel_config("dask"),
+    ):
+        assert results(2) == serial
+
+
+def test_summaries_plots_and_notebooks():
+    label = "<b>$\\x$</b>"
+    runs = mr.backtest(
+        mr.Experts(3), independent(3, 40), {label: "auto", "_rule": "last"}, seed=range(3)
+    )
+    frame, costs = runs.to_frame(), [run.cost for run in runs[label]]
+    assert frame.loc[label, ["cost", "cost_std"]].tolist() == pytest.approx(
+        [np.mean(costs), np.std(costs, ddof=1)]
+    )
+    assert "<b>" not in runs._repr_html_() and "&lt;b&gt;" in runs._repr_html_()
+    ax = Figure().subplots()
+    assert runs.plot(ax) is ax
+    ax.figure.draw_without_rendering()
+    assert [text.get_text() for text in ax.get_legend().get_texts()][:2] == [label, "_rule"]
+    assert ax.lines[0].get_ydata()[-1] == pytest.approx(np.mean(costs) / 40)
+
+
+@pytest.fixture
+def command(tmp_path):
+    (tmp_path / "sets.csv").write_text("set,item\na,x\na,z\nb,x\nb,y\nc,y\nc,z\n")
+
+    def invoke(losses, *options):
+        (tmp_path / "losses.csv").write_text(losses)
+        paths = [str(tmp_path / name) for name in ("sets.csv", "losses.csv")]
+        return CliRunner().invoke(main, ["backtest", *paths, *map(str, options)])
+
+    return invoke
+
+
+def test_the_command_prints_and_saves(command, tmp_path):
+    losses = "c,a,b\n1,2,3\n1,2,3\n"
+    result = json.loads(command(losses, "--json", "--learner", "leader").stdout)
+    assert (result["best_cost"], result["best_solution"]) == (6, {"a": 1, "c": 1})
+    assert result["regret"] == result["cost"] - 6 and result["costs"][1] == 3
+    several = ("--learner", "auto", "--learner", "metarounded:lazy=true,eps=0.1", "--seeds", 2)
+    assert len(command(losses, *several, "--csv").stdout.splitlines()) == 3
+    shown = command(losses, *several, "--out", tmp_path / "r.csv", "--plot", tmp_path / "p.png")
+    assert "has cost 6." in shown.stdout
+    assert len(pd.read_csv(tmp_path / "r.csv")) == 8
+    assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
+    assert "is an input" in command(losses, "--out", tmp_path / "losses.csv").stderr
+
+
+def test_the_stream_cases(cases, command, tmp_path):
+    refused = command(cases["stream-empty-cell"]["input"]["losses_csv"])
+    assert refused.exit_code == 1
+    assert all(words in refused.stderr for words in ("line 3", "'b'", "missing"))
+
+    case, runs = cases["stream-no-look-ahead"], []
+    cover = mr.SetCover(case["input"]["A"], names="abc")
+    for prefix in ("", "other_"):
+        (tmp_path / "table.csv").write_text(case["input"][f"{prefix}losses_csv"])
+        runs.append(run := mr.backtest(cover, tmp_path / "table.csv", seed=case["input"]["seed"]))
+        best, table = case["expected"][f"{prefix}best_fixed"], pd.read_csv(tmp_path / "table.csv")
+        assert run.best_solution.tolist() == best["solution"]
+        assert run.best_cost == pytest.approx(best["loss"], abs=1e-9)
+        assert run.costs == pytest.approx((run.decisions.toarray() * table.to_numpy()).sum(axis=1))
+    assert (runs[0].decisions != runs[1].decisions).nnz == 0

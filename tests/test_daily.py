@@ -1,0 +1,112 @@
+"""`start`, `next` and `update`."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import metaround as mr
+from metaround.cli import main
+
+SETS = "set,item\na,x\na,z\nb,x\nb,y\nc,y\nc,z\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    Path("sets.csv").write_text(SETS)
+
+
+def run(line, losses=None, fails=None):
+    if losses is not None:
+        Path("day.csv").write_text(losses)
+    result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
+    assert result.exit_code == (fails is not None), result.stderr
+    assert fails is None or fails in result.stderr
+    return json.loads(result.stdout) if "--json" in line else result.stdout
+
+
+def test_days_one_by_one_equal_an_unbroken_run():
+    losses = np.random.default_rng(0).integers(2, size=(10, 3))
+    rows = [f"2024-01-{t + 1:02},{c},{b},{a}\n" for t, (a, b, c) in enumerate(losses)]
+    problem = mr.read("sets.csv")
+    unbroken = mr.backtest(problem, losses, oracle="lp-rounding", seed=3).decisions.toarray()
+    run(
+        "start sets.csv s.json --history day.csv --oracle lp-rounding --seed 3",
+        "date,c,b,a\n" + "".join(rows[:3]),
+    )
+    for t in range(3, 10):
+        assert run("next s.json") == run("next s.json")
+        assert run("next s.json --json")["decision"] == problem.chosen(unbroken[t])
+        assert run("update s.json day.csv --json", "date,c,b,a\n" + rows[t])["rounds"] == t + 1
+
+
+@pytest.mark.parametrize(
+    ("line", "losses", "words"),
+    [
+        ("start sets.csv s.json", None, "already exists"),
+        (
+            "update s.json day.csv",
+            "date,a,b,c\n2024-01-20,1,1,1\n2024-01-31,1,1,1\n",
+            "line 3: The learner has already seen",
+        ),
+        ("update s.json day.csv --date 31.01.2024", "a,b,c\n1,1,1\n", "seen the date 2024-01-31"),
+        ("update s.json day.csv --date 2024-02-01", "a,b,c\n1,1,1\n1,1,1\n", "one row"),
+        ("update s.json day.csv --date 2024-02-01", "date,a,b,c\n2024-02-02,1,1,1\n", "one row"),
+        ("update s.json day.csv", "a,b,c\n1,1,1\n1,NaN,1\n", "'b'"),
+        ("update s.json day.csv", "a,b\n1,1\n", "'c'"),
+        ("update s.json day.csv", "a,b,c,d\n1,1,1,1\n", "'d'"),
+        ("update s.json day.csv", "a,b,c\n1,1,1\n1,-1,1\n", "line 3: The loss is -1.0 at 'b'"),
+        ("update sets.csv day.csv", None, "not a learner state"),
+    ],
+)
+def test_a_refusal_leaves_the_state_as_it_was(line, losses, words):
+    run("start sets.csv s.json --history day.csv", "date,a,b,c\n2024-01-31,1,2,3\n")
+    before = Path("s.json").read_bytes()
+    run(line, losses, fails=words)
+    assert Path("s.json").read_bytes() == before
+
+
+def test_the_problem_may_move_but_not_change(tmp_path, monkeypatch):
+    decision = run("start sets.csv s.json --json")["decision"]
+    monkeypatch.chdir(tmp_path)
+    Path("here").rename("there")
+    assert run("next there/s.json --json")["decision"] == decision
+    Path("there/sets.csv").rename("moved.csv")
+    run("next there/s.json", fails="--problem")
+    run("update there/s.json day.csv --problem moved.csv", "a,b,c\n1,2,3\n")
+    assert run("next there/s.json --csv").startswith("name,value")
+    Path("moved.csv").write_text(SETS + "a,y\n")
+    run("next there/s.json", fails="another problem")
+
+
+def test_bandits_are_told_only_what_was_seen():
+    chosen = run("start sets.csv semi.json --learner semi-bandit --json")["decision"]
+    run("update semi.json day.csv", f"{min(chosen)}\n2\n", fails="missing")
+    seen = ",".join(chosen) + "\n" + ",".join("2" * len(chosen))
+    assert run("update semi.json day.csv --json", seen)["cost"] == 2 * len(chosen)
+    run("start sets.csv full.json --learner bandit")
+    assert run("update full.json day.csv --json", "date,total\n2024-01-31,2.5\n")["cost"] == 2.5
+
+
+def test_updates_at_once_are_all_kept():
+    run("start sets.csv s.json --learner leader", "a,b,c\n1,1,1\n")
+    line = [sys.executable, "-m", "metaround", "update", "s.json", "day.csv", "--date"]
+    processes = [subprocess.Popen([*line, f"2024-01-0{day}"]) for day in (1, 2, 3)]
+    assert [process.wait(200) for process in processes] == [0, 0, 0]
+    assert run("next s.json --json")["rounds"] == 3
+
+
+def test_a_process_killed_while_saving_leaves_the_old_state_and_no_lock():
+    run("start sets.csv s.json --learner leader", "a,b,c\n1,1,1\n")
+    dies = "import os; os.fsync = lambda _: os._exit(9); from metaround.cli import main; main()"
+    killed = subprocess.run(
+        [sys.executable, "-c", dies, "update", "s.json", "day.csv"], timeout=200
+    )
+    assert killed.returncode == 9
+    assert run("update s.json day.csv --json")["rounds"] == 1
