@@ -29,10 +29,9 @@ class Master:
         """Offer the best lottery to the search; return its level, and the share that proves it."""
         search, model = self._search, self._model
         for k in range(self._columns, search.size):
-            index, value = search.pool.entries(k)
-            rows = np.append(index, np.int32(search.n))
-            loads = np.append(value * search.scale[index], 1.0)
-            model.addCol(0.0, 0.0, np.inf, len(rows), rows, loads)
+            column = np.append(search.loads(k), 1.0)
+            rows = np.flatnonzero(column).astype(np.int32)
+            model.addCol(0.0, 0.0, np.inf, len(rows), rows, column[rows])
         self._columns = search.size
         status = run(model)
         if status == Status.kTimeLimit:

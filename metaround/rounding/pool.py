@@ -1,104 +1,197 @@
-"""The solutions found so far, stored sparsely, with their weights beside them."""
+"""The solutions found so far, stored sparsely, with their weights beside them.
+
+A solution is a run of *entries*. An entry gives one value to the coordinates that its bit mask
+picks from one block of 32. A 0/1 solution so takes at most one entry a block, any other one for
+each distinct value in a block, and an entry costs a kernel a few SIMD instructions.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Vector
 from metaround.jit import kernel
+from metaround.rounding.lanes import WIDTH, equal, load, spread, store, where
 
+Bits = NDArray[np.uint32]
 Entries = NDArray[np.int32]
+Rows = tuple[Entries, Entries, Vector]  # The row starts, columns and values of a CSR matrix.
+
+
+def padded(n: int) -> int:
+    """The length of a vector of `n` coordinates in whole blocks."""
+    return -(-n // WIDTH) * WIDTH
 
 
 class Pool(NamedTuple):
-    """Solution k has the entries ``starts[k]:starts[k + 1]`` of `index` and `value`.
-
-    `weights` is the working lottery and `best` the best one seen. All arrays have spare room.
-    """
+    """Solution k has the entries ``starts[k]:starts[k + 1]``. All arrays have spare room."""
 
     size: Indices  # One number, in an array so that kernels can change it.
     starts: Indices
-    index: Entries
-    value: Vector
+    blocks: Bits
+    masks: Bits
+    values: Vector
     keys: Indices  # Hashes of the solutions.
-    weights: Vector
-    best: Vector
+    idle: Indices  # For how many sweeps each has been of no use.
+    weights: Vector  # The working lottery.
+    summed: Vector  # The sum of the recent working lotteries.
+    best: Vector  # The best lottery seen.
 
     @classmethod
     def empty(cls, solutions: int, entries: int) -> "Pool":
         return cls(
             np.zeros(1, np.int64),
             np.zeros(solutions + 1, np.int64),
-            np.empty(entries, np.int32),
+            *np.empty((2, entries), np.uint32),
             np.empty(entries),
-            np.empty(solutions, np.int64),
-            np.zeros(solutions),
-            np.zeros(solutions),
+            *np.empty((2, solutions), np.int64),
+            *np.empty((3, solutions)),
         )
 
-    def with_room(self, n: int) -> "Pool":
-        """This pool, or a larger copy if one more solution of `n` entries may not fit."""
+    def trimmed(self) -> "Pool":
+        """Views of the arrays without their spare room."""
         size = self.size[0]
-        used = self.starts[size]
-        if size < len(self.keys) and used + n <= len(self.index):
-            return self
-        grown = Pool.empty(max(len(self.keys), 2 * size), max(len(self.index), 2 * (used + n)))
-        counts = (1, size + 1, used, used, size, size, size)
-        for new, old, count in zip(grown, self, counts, strict=True):
-            new[:count] = old[:count]
-        return grown
-
-    def entries(self, k: int) -> tuple[Entries, Vector]:
-        span = slice(self.starts[k], self.starts[k + 1])
-        return self.index[span], self.value[span]
+        counts = (1, size + 1, *[self.starts[size]] * 3, *[size] * 5)
+        return Pool(*(array[:count] for array, count in zip(self, counts, strict=True)))
 
     def matrix(self, n: int) -> csr_array:
         """The solutions as rows."""
-        starts = self.starts[: self.size[0] + 1]
-        parts = (self.value[: starts[-1]], self.index[: starts[-1]], starts.astype(np.int32))
-        return csr_array(parts, shape=(len(starts) - 1, n))
+        starts, index, value = rows(self, np.arange(self.size[0]), np.arange(n))
+        return csr_array((value, index, starts), shape=(len(starts) - 1, n))
+
+    def with_room(self, n: int) -> "Pool":
+        """This pool, or a larger copy if one more solution of `n` coordinates may not fit."""
+        if self.size[0] < len(self.keys) and self.starts[self.size[0]] + n <= len(self.values):
+            return self
+        used = self.trimmed()
+        grown = Pool.empty(2 * len(used.keys) + 16, 2 * (len(used.values) + n))
+        for new, old in zip(grown, used, strict=True):
+            new[: len(old)] = old
+        return grown
 
 
 @kernel
-def register(pool: Pool, count: int) -> int:
-    """Take in the `count` entries written after the last solution; return their place."""
-    size = pool.size[0]
-    start = pool.starts[size]
-    index, value = pool.index[start : start + count], pool.value[start : start + count]
-    key = count
-    for p in range(count):
-        mixed = (np.float64(value[p]).view(np.int64) + index[p]) * 0x2545F4914F6CDD1D
-        key += (mixed ^ (mixed >> 29)) * mixed
+def _encode(
+    solution: Vector, blocks: Bits, masks: Bits, values: Vector, end: int
+) -> tuple[int, int]:
+    """Write the entries of a dense solution from `end` on. Return their end and their hash."""
+    if len(solution) % WIDTH:
+        solution = np.concatenate((solution, np.zeros(-len(solution) % WIDTH)))
+    key = 0
+    for block in range(len(solution) // WIDTH):
+        lanes = load(solution, block)
+        left = np.uint32(~equal(lanes, spread(0.0)))
+        while left:
+            value = solution[block * WIDTH + trailing_zeros(np.int64(left))]
+            mask = equal(lanes, spread(value))
+            blocks[end], masks[end], values[end] = block, mask, value
+            for word in (np.float64(value).view(np.int64), block << 32 | np.int64(mask)):
+                key = (key ^ word ^ key >> 29) * 0x2545F4914F6CDD1D + 1
+            left = np.uint32(left & ~mask & (left - 1))
+            end += 1
+    return end, key
+
+
+@kernel
+def key_of(index: Entries, value: Vector) -> int:
+    """The hash that a pool gives the solution with these non-zero coordinates."""
+    solution = np.zeros(index.max() + 1 if len(index) else 0)
+    for p in range(len(index)):
+        solution[index[p]] = value[p]
+    scratch = np.empty(len(index), np.uint32)
+    return _encode(solution, scratch, scratch, np.empty(len(index)), 0)[1]
+
+
+@kernel
+def add(pool: Pool, solution: Vector) -> int:
+    """Take in a dense solution unless it is there, and return its place. There must be room."""
+    size, starts, blocks, masks, values = pool.size[0], *pool[1:5]
+    start = starts[size]
+    end, key = _encode(solution, blocks, masks, values, start)
     for k in range(size):
-        if pool.keys[k] == key and pool.starts[k + 1] - pool.starts[k] == count:
-            same, other = True, pool.starts[k]
-            for p in range(count):
-                same &= pool.index[other + p] == index[p] and pool.value[other + p] == value[p]
+        if pool.keys[k] == key and starts[k + 1] - starts[k] == end - start:
+            same = True
+            for new in range(start, end):
+                old = new - start + starts[k]
+                same &= blocks[old] == blocks[new] and masks[old] == masks[new]
+                same &= values[old] == values[new]
             if same:
+                pool.idle[k] = 0
                 return k
-    pool.starts[size + 1] = start + count
-    pool.keys[size], pool.weights[size], pool.best[size] = key, 0.0, 0.0
+    starts[size + 1], pool.keys[size], pool.idle[size] = end, key, 0
+    pool.weights[size] = pool.summed[size] = pool.best[size] = 0.0
     pool.size[0] += 1
     return int(size)
 
 
 @kernel
-def add(pool: Pool, solution: Vector) -> int:
-    """Take in a dense solution, unless it is there; return its place."""
-    start = end = pool.starts[pool.size[0]]
-    for i in range(len(solution)):
-        pool.index[end], pool.value[end] = i, solution[i]
-        end += solution[i] != 0
-    return register(pool, end - start)
+def mix(pool: Pool, weights: Vector, mean: Vector) -> None:
+    """Write to the padded `mean` the mean of a lottery over the first solutions."""
+    mean[:] = 0.0
+    for k in range(min(pool.size[0], len(weights))):
+        if weights[k] > 0:
+            for entry in range(pool.starts[k], pool.starts[k + 1]):
+                before = load(mean, pool.blocks[entry])
+                after = before + weights[k] * pool.values[entry]
+                store(mean, pool.blocks[entry], where(pool.masks[entry], after, before))
 
 
 @kernel
-def mix(pool: Pool, weights: Vector, mean: Vector) -> None:
-    """Write the mean of the lottery `weights` to `mean`."""
-    mean[:] = 0.0
+def drop_idle(pool: Pool, sweeps: int) -> None:
+    """Drop the solutions that have idled for `sweeps` and are in none of the lotteries."""
+    kept = end = start = 0
     for k in range(pool.size[0]):
-        if weights[k] > 0:
-            for p in range(pool.starts[k], pool.starts[k + 1]):
-                mean[pool.index[p]] += weights[k] * pool.value[p]
+        stop = pool.starts[k + 1]
+        if pool.idle[k] < sweeps or pool.summed[k] > 0 or pool.best[k] > 0:
+            for entry in range(start, stop):
+                pool.blocks[end], pool.masks[end] = pool.blocks[entry], pool.masks[entry]
+                pool.values[end] = pool.values[entry]
+                end += 1
+            pool.keys[kept], pool.idle[kept] = pool.keys[k], pool.idle[k]
+            pool.weights[kept], pool.summed[kept] = pool.weights[k], pool.summed[k]
+            pool.best[kept] = pool.best[k]
+            kept += 1
+            pool.starts[kept] = end
+        start = stop
+    pool.size[0] = kept
+
+
+@kernel
+def rows(pool: Pool, places: Indices, columns: Indices) -> Rows:
+    """The solutions at `places`, with coordinate i in column ``columns[i]``, in order."""
+    count = 0
+    for k in places:
+        for entry in range(pool.starts[k], pool.starts[k + 1]):
+            left = np.int64(pool.masks[entry])
+            while left:
+                left &= left - 1
+                count += 1
+    starts = np.zeros(len(places) + 1, np.int32)
+    index, value, end = np.empty(count, np.int32), np.empty(count), 0
+    for row, k in enumerate(places):
+        for entry in range(pool.starts[k], pool.starts[k + 1]):
+            left, first = np.int64(pool.masks[entry]), np.int64(pool.blocks[entry]) * WIDTH
+            while left:
+                index[end], value[end] = columns[first + trailing_zeros(left)], pool.values[entry]
+                left &= left - 1
+                at, end = end, end + 1
+                while at > starts[row] and index[at - 1] > index[at]:  # Only within a block.
+                    index[at - 1], index[at] = index[at], index[at - 1]
+                    value[at - 1], value[at] = value[at], value[at - 1]
+                    at -= 1
+        starts[row + 1] = end
+    return starts, index, value
+
+
+@kernel
+def expand(pool: Pool, k: int, n: int) -> Vector:
+    """Solution k as a dense vector of `n` coordinates."""
+    solution = np.zeros(n + WIDTH)
+    for entry in range(pool.starts[k], pool.starts[k + 1]):
+        before = load(solution, pool.blocks[entry])
+        after = where(pool.masks[entry], spread(pool.values[entry]), before)
+        store(solution, pool.blocks[entry], after)
+    return solution[:n]

@@ -16,8 +16,10 @@ from scipy.sparse import csr_array
 from metaround.arrays import Stopped, Vector
 from metaround.clock import OutOfTimeError, time_left
 from metaround.oracle import CheckedOracle
-from metaround.rounding.pool import Pool, add, mix
+from metaround.rounding.pool import Pool, add, expand, mix, padded, rows
 from metaround.rounding.support import SupportOracle
+
+_TINY = 1e-3
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ class Search:
         self.goal = -np.inf if target is None else sign * target
         self.checked = oracle
         self.oracle = SupportOracle(oracle, support, sign)
-        self.pool = Pool.empty(256, 32 * self.n + 1)
+        self.pool = Pool.empty(512, 8 * padded(self.n))
+        self._dense = np.zeros(padded(self.n))
         self.level = np.inf  # Of the best lottery.
         self.worst = -np.inf  # The highest value that the oracle has answered with.
         self.callback = callback
@@ -74,25 +77,23 @@ class Search:
         """Call the oracle; return its answer's place in the pool, and its value."""
         loss = share * self.scale
         solution = self.oracle(loss)
-        self.pool = self.pool.with_room(self.n + 1)
+        self.pool = self.pool.with_room(self.n)
         value = float(solution @ loss)
         self.worst = max(self.worst, value)
-        return add(self.pool, solution), value
+        self._dense[: self.n] = solution
+        return add(self.pool, self._dense), value
 
     def loads(self, k: int) -> Vector:
         """Solution k, scaled."""
-        index, value = self.pool.entries(k)
-        loads = np.zeros(self.n)
-        loads[index] = value * self.scale[index]
-        return loads
+        return expand(self.pool, k, self.n) * self.scale
 
     def offer(self, weights: Vector) -> None:
         """Keep this lottery over the first solutions of the pool if it is the best, and report."""
-        lottery, mean = np.zeros(self.size), np.empty(self.n)
+        lottery = np.zeros(self.size)
         lottery[: len(weights)] = np.maximum(weights, 0.0)
         lottery /= lottery.sum()
-        mix(self.pool, lottery, mean)
-        level = float((mean * self.scale).max(initial=-np.inf))
+        mix(self.pool, lottery, self._dense)
+        level = float((self._dense[: self.n] * self.scale).max(initial=-np.inf))
         if level < self.level:
             self.pool.best[: len(lottery)] = lottery
             self.level = level
@@ -112,9 +113,9 @@ class Search:
         """Find one solution, let `method` improve on it, and return the best lottery seen."""
         stopped: Stopped = "converged"
         try:
-            _, value = self.ask(np.full(self.n, 1 / max(self.n, 1)))
-            self.offer(np.ones(1))
-            if self.level - value > 1e-12:  # Otherwise the solution is a multiple of x.
+            value = self._open()
+            self.report()
+            if self.level - value > self.eps / 100:  # Otherwise the solution is a multiple of x.
                 method(self)
         except _TargetReachedError:
             stopped = "target" if self.goal > -np.inf else stopped
@@ -124,15 +125,22 @@ class Search:
             stopped = "time_limit" if isinstance(reason, OutOfTimeError) else "interrupted"
         return Outcome(*self._best(), stopped, self.sign * self.worst)
 
+    def _open(self) -> float:
+        """Start the lottery with the answer to an even share, and return its value."""
+        # Where x is tiny, a smaller share still makes the loss prohibitive.
+        share = np.minimum(1 / (_TINY * np.abs(self.scale)), 1.0)
+        _, value = self.ask(share / share.sum())
+        self.pool.best[0] = 1.0
+        self.level = float((self._dense[: self.n] * self.scale).max(initial=-np.inf))
+        return value
+
     def _best(self) -> tuple[csr_array, Vector]:
-        pool = self.pool
-        kept = np.flatnonzero(pool.best[: self.size])
-        kept = kept[np.argsort(-pool.best[kept], kind="stable")]
-        lengths = pool.starts[kept + 1] - pool.starts[kept]
-        starts = np.concatenate([[0], np.cumsum(lengths)])
-        places = np.arange(starts[-1]) + np.repeat(pool.starts[kept] - starts[:-1], lengths)
-        weights = pool.best[kept] / pool.best[kept].sum()
-        return self.oracle.lift(starts, pool.index[places], pool.value[places]), weights
+        """The best lottery, its likeliest solution first."""
+        weights = self.pool.best[: self.size]
+        kept = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+        return self.oracle.lift(*rows(self.pool, kept, self.oracle.support)), weights[
+            kept
+        ] / weights.sum()
 
 
 Method = Callable[[Search], None]

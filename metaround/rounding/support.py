@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Indices, Vector
 from metaround.errors import InfeasibleError, OracleError
 from metaround.oracle import CheckedOracle
+from metaround.rounding.pool import Entries
 
 _PROHIBITIVE = 1e6  # Times the largest loss.
 _REMEDY = "Give slack, such as 0.01, to round x + slack instead."
@@ -22,7 +23,7 @@ class SupportOracle:
         self.support = support
         self._oracle = oracle
         self._sign = sign
-        self._beyond: dict[bytes, tuple[Indices, Vector]] = {}
+        self._beyond: dict[bytes, tuple[Entries, Vector]] = {}
         self._whole = len(support) == oracle.coordinates.n
         self.routine = oracle.routine if self._whole else None
         if sign > 0 and not self._whole and oracle.routine is not None and len(support):
@@ -50,32 +51,27 @@ class SupportOracle:
         solution = self._oracle(full)
         part = solution[self.support]
         if np.count_nonzero(part) < np.count_nonzero(solution):
-            used = np.flatnonzero(solution)
+            used = np.flatnonzero(solution).astype(np.int32)
             if self._sign > 0:
                 stray = coordinates.describe(int(np.setdiff1d(used, self.support)[0]))
                 raise OracleError(
                     f"The oracle chose {stray} at a prohibitive loss, but x is 0 there, so beta "
                     f"would be infinite. {_REMEDY}"
                 )
-            inside = np.flatnonzero(part)
-            self._beyond.setdefault(_key(inside, part[inside]), (used, solution[used]))
+            inside = self.support[part != 0].astype(np.int32)
+            self._beyond.setdefault(_key(inside, solution[inside]), (used, solution[used]))
         return part
 
-    def lift(self, starts: Indices, index: Indices, value: Vector) -> csr_array:
-        """Solutions over the support, given as the parts of a CSR matrix, as whole solutions."""
+    def lift(self, starts: Entries, index: Entries, value: Vector) -> csr_array:
+        """The whole solutions, from the CSR arrays of their parts inside the support."""
         if self._beyond:
-            cuts = starts[1:-1]
-            rows = [
-                self._beyond.get(_key(inside, values), (self.support[inside], values))
-                for inside, values in zip(np.split(index, cuts), np.split(value, cuts), strict=True)
-            ]
-            starts = np.cumsum([0, *(len(used) for used, _ in rows)])
-            index, value = map(np.concatenate, zip(*rows, strict=True))
-        elif not self._whole:
-            index = self.support[index]
+            parts = zip(np.split(index, starts[1:-1]), np.split(value, starts[1:-1]), strict=True)
+            whole = [self._beyond.get(_key(*part), part) for part in parts]
+            starts = np.cumsum([0, *(len(used) for used, _ in whole)], dtype=np.int32)
+            index, value = map(np.concatenate, zip(*whole, strict=True))
         shape = (len(starts) - 1, self._oracle.coordinates.n)
-        return csr_array((value, index.astype(np.int32), starts.astype(np.int32)), shape=shape)
+        return csr_array((value, index, starts), shape=shape)
 
 
-def _key(index: Indices, value: Vector) -> bytes:
-    return index.astype(np.int32).tobytes() + value.tobytes()
+def _key(index: Entries, value: Vector) -> bytes:
+    return index.tobytes() + value.tobytes()

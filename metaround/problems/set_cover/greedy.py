@@ -12,8 +12,8 @@ from metaround.oracle import Compiled, Routine
 from metaround.relaxation.polytope import Polytope
 
 Table = NDArray[np.int32]
-_BLOCK_BITS = 7
-_BLOCK = 1 << _BLOCK_BITS
+Places = NDArray[np.uint32]
+_BLOCK = 128
 
 
 class Greedy(Routine):
@@ -43,19 +43,20 @@ class Greedy(Routine):
 
 
 @kernel
-def _parts(table: Table) -> tuple[Table, Table, Table, Table, Table, Table]:
+def _parts(table: Table) -> tuple[Places, Places, Places, Places, Table, Table]:
     """Each set's items, each item's sets, the items' demands, and which sets are forced."""
-    n, m, entries = table[0], table[1], table[2]
+    n, m, memberships = table[0], table[1], table[2]
+    places = table.view(np.uint32)  # Unsigned, so that numba need not allow for negative indices.
     a = 3 + n + 1
-    b = a + entries
+    b = a + memberships
     c = b + m + 1
-    d = c + entries
-    return table[3:a], table[a:b], table[b:c], table[c:d], table[d : d + m], table[d + m :]
+    d = c + memberships
+    return places[3:a], places[a:b], places[b:c], places[c:d], table[d : d + m], table[d + m :]
 
 
 @kernel
 def _tabulate(starts: Table, items: Table, demands: Vector, support: Indices) -> Table:
-    """Lay out the sets in `support`, without the forced ones' work; empty if they cannot cover."""
+    """Lay out the sets in `support`, less what the forced ones cover; empty if they fall short."""
     n, m = len(support), len(demands)
     need, offered = demands.astype(np.int32), np.zeros(m, np.int32)
     for j in support:
@@ -68,7 +69,8 @@ def _tabulate(starts: Table, items: Table, demands: Vector, support: Indices) ->
         if forced[k]:
             for item in items[starts[j] : starts[j + 1]]:
                 need[item] -= 1
-    rows, entries, place = 0, 0, np.full(m, -1, np.int32)
+    rows = memberships = 0
+    place = np.empty(m, np.int32)
     for item in range(m):
         if offered[item] < demands[item]:
             return np.empty(0, np.int32)
@@ -76,9 +78,9 @@ def _tabulate(starts: Table, items: Table, demands: Vector, support: Indices) ->
             offered[item] -= np.int32(demands[item]) - need[item]
             place[item] = rows
             rows += 1
-            entries += offered[item]
-    table = np.zeros(5 + 2 * (n + rows + entries), np.int32)
-    table[0], table[1], table[2] = n, rows, entries
+            memberships += offered[item]
+    table = np.zeros(5 + 2 * (n + rows + memberships), np.int32)
+    table[0], table[1], table[2] = n, rows, memberships
     set_starts, set_items, item_starts, item_sets, item_needs, set_forced = _parts(table)
     for item in range(m):
         if need[item] > 0:
@@ -97,41 +99,40 @@ def _tabulate(starts: Table, items: Table, demands: Vector, support: Indices) ->
 
 
 @kernel
-def _block_best(gain: Table, worth: Vector, block: int) -> int:
+def _best_in(gain: Table, worth: Vector, block: int) -> int:
     """The best ratio in a block of sets, as its bits, with the set's offset in the lowest ones.
 
     Non-negative floats sort as their bits do, so this is an integer maximum, which runs on SIMD.
     """
-    gains = gain[block * _BLOCK : (block + 1) * _BLOCK]
-    worths = worth[block * _BLOCK : (block + 1) * _BLOCK]
     best = 0
     for k in range(_BLOCK):
-        best = max(best, (np.float64(gains[k] * worths[k]).view(np.int64) & -_BLOCK) | k)
+        j = np.uint64(block * _BLOCK + k)
+        best = max(best, (np.float64(gain[j] * worth[j]).view(np.int64) & -_BLOCK) | k)
     return best
 
 
 @kernel
 def _cover(table: Table, loss: Vector, taken: Indices) -> NDArray[np.bool_]:
     set_starts, set_items, item_starts, item_sets, needs, forced = _parts(table)
-    n, blocks = len(loss), (len(loss) + _BLOCK - 1) >> _BLOCK_BITS
+    n, m, blocks = len(loss), len(needs), (len(loss) + _BLOCK - 1) // _BLOCK
     need, gain = needs.copy(), np.zeros(blocks * _BLOCK, np.int32)
     worth, chosen = np.zeros(blocks * _BLOCK), np.empty(n, np.bool_)
     for j in range(n):
         gain[j] = set_starts[j + 1] - set_starts[j]
-        worth[j] = 1 / (loss[j] + 1e-290)
+        worth[j] = 1 / (abs(loss[j]) + 1e-290)
         chosen[j] = forced[j]
     # Gains only fall, so a block's last best bounds its present one.
     bounds = np.full(blocks, np.iinfo(np.int64).max)
-    picks, count, left, given = np.empty(n, np.int32), 0, len(need), 0
-    while left or given < len(taken):
-        if given < len(taken):
-            j = taken[given]
-            given += 1
+    picks, covered = np.empty(n, np.uint32), np.empty(m + 1, np.uint32)
+    count = done = 0
+    while done < m or count < len(taken):
+        if count < len(taken):
+            j = taken[count]
         else:
             block = 0
             for b in range(blocks):
                 block = b if bounds[b] > bounds[block] else block
-            best = bounds[block] = _block_best(gain, worth, block)
+            best = bounds[block] = _best_in(gain, worth, block)
             stale = False
             for b in range(blocks):
                 stale |= bounds[b] > best
@@ -140,31 +141,34 @@ def _cover(table: Table, loss: Vector, taken: Indices) -> NDArray[np.bool_]:
             j = block * _BLOCK + (best & (_BLOCK - 1))
         chosen[j], worth[j], picks[count] = True, 0.0, j
         count += 1
-        for item in set_items[set_starts[j] : set_starts[j + 1]]:
+        fresh = 0
+        for p in range(set_starts[j], set_starts[j + 1]):
+            item = covered[np.uint64(fresh)] = set_items[p]
             need[item] -= 1
-            if need[item] == 0:
-                left -= 1
-                for other in item_sets[item_starts[item] : item_starts[item + 1]]:
-                    gain[other] -= 1
+            fresh += need[item] == 0
+        done += fresh
+        for q in range(fresh):
+            item = covered[q]
+            for p in range(item_starts[item], item_starts[item + np.uint32(1)]):
+                gain[item_sets[p]] -= 1
     spare = 0
-    for j in picks[:count]:
-        picks[spare] = j
-        spare += _is_spare(set_items[set_starts[j] : set_starts[j + 1]], need)
+    for q in range(count):
+        j = picks[spare] = picks[q]
+        spare += _is_spare(set_items, set_starts[j], set_starts[j + 1], need) and not forced[j]
     for k in np.argsort(-loss[picks[:spare]]):
-        items = set_items[set_starts[picks[k]] : set_starts[picks[k] + 1]]
-        if _is_spare(items, need) and not forced[picks[k]]:
-            chosen[picks[k]] = False
-            for item in items:
-                need[item] += 1
+        j = picks[k]
+        if _is_spare(set_items, set_starts[j], set_starts[j + 1], need):
+            chosen[j] = False
+            for p in range(set_starts[j], set_starts[j + 1]):
+                need[set_items[p]] += 1
     return chosen
 
 
 @kernel
-def _is_spare(items: Table, need: Table) -> bool:
-    for item in items:  # noqa: SIM110
-        if need[item] >= 0:
-            return False
-    return True
+def _is_spare(set_items: Places, start: int, end: int, need: Table) -> bool:
+    while start < end and need[set_items[start]] < 0:
+        start += np.uint32(1)
+    return start == end
 
 
 @kernel

@@ -13,7 +13,7 @@ from metaround.oracle import CheckedOracle
 from metaround.relaxation.polytope import Polytope
 from metaround.rounding.exact import Mixture, stop_reason
 from metaround.rounding.fair.levels import PRECISION, Levels
-from metaround.rounding.pool import Pool, add
+from metaround.rounding.pool import Pool, add, expand
 
 _SMOOTHING = 0.7
 
@@ -147,9 +147,7 @@ class FairSearch:
 
     def _solve(self, levels: Levels) -> None:
         for k in range(self._columns, self._pool.size[0]):
-            solution = np.zeros(self._n)
-            index, solution[index] = self._pool.entries(k)
-            levels.add_solution(self._amounts @ solution)
+            levels.add_solution(self._amounts @ expand(self._pool, k, self._n))
         self._columns = int(self._pool.size[0])
         levels.solve()
         self._weights = levels.z

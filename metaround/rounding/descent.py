@@ -1,0 +1,192 @@
+"""One round of the engine, from an oracle's answer to the next question, in the words of `search`.
+
+The constants were fitted together, by an evolution strategy, on the tuning half of the benchmark.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metaround.arrays import Vector
+from metaround.jit import kernel
+from metaround.rounding.lanes import WIDTH, larger, largest, load, spread, store, total
+from metaround.rounding.pool import Pool, add, drop_idle, mix
+from metaround.rounding.sweep import ABSENT, PATIENCE, Loads, price, sweep
+
+_MAX_SHARPNESS = 200.0
+_BIAS_RANGE = 2.0
+_BIAS_MEMORY = 0.992
+_EVEN = 0.11  # The part of a question's share that is spread evenly,
+_EVEN_WHEN_SHARP = 0.003  # and that part in every fourth question.
+_LEAST_GAIN = 0.27  # Steps that gain less than this part of a new solution's gain are skipped.
+_CHUNK = 3_000_000  # Entries that compiled rounds may sweep before Python looks at the clock.
+
+RECORD = np.dtype(
+    [
+        ("level", "f8"),  # Of the best lottery.
+        ("worst", "f8"),  # The highest value of an answer.
+        ("goal", "f8"),  # Stop at this level,
+        ("eps", "f8"),  # or, once progress has stalled, within this of the worst value.
+        ("progress", "f8"),  # The part of the level by which it must fall to count as progress.
+        ("mark", "f8"),  # The level at the last progress,
+        ("marked", "i8"),  # and the calls by then.
+        ("wait", "i8"),  # Progress has stalled after twice those calls and this many more.
+        ("calls", "i8"),
+        ("age", "i8"),  # Where in the schedule of eta the run began.
+        ("sweeps", "i8"),  # For each call.
+        ("eta", "f8"),
+        ("gain", "f8"),  # A running mean of how far the answers' values are from the mean's.
+        ("window", "i8"),  # The number of lotteries in the running sum.
+        ("counted", "i8"),  # The number of coordinates that count.
+    ],
+    align=True,
+)
+
+
+class State(NamedTuple):
+    """All that a run keeps beside the pool. The vectors are padded."""
+
+    record: NDArray[Any]  # One RECORD.
+    loads: Loads
+    absent: Vector  # ABSENT where a coordinate does not count, and otherwise 0.
+    summed: Vector  # The sum of the recent means.
+    question: Vector
+    answer: Vector
+
+
+@kernel
+def begin(pool: Pool, state: State) -> None:
+    """Start from the pool's best lottery, and pose the first question."""
+    run, loads = state.record[0], state.loads
+    for k in range(pool.size[0]):
+        pool.weights[k], pool.summed[k] = pool.best[k], 0.0
+        pool.idle[k] *= pool.best[k] == 0
+    drop_idle(pool, PATIENCE)
+    mix(pool, pool.weights, loads.mean)
+    run.calls = run.marked = run.window = run.counted = 0
+    for i in range(len(loads.scale)):
+        state.absent[i] = loads.bias[i] = ABSENT if loads.scale[i] == 0 else 0.0
+        state.summed[i] = 0.0
+        run.counted += loads.scale[i] != 0
+    run.level = run.mark = _level(loads.mean, loads.scale, state.absent)
+    run.gain = 0.0
+    _pose(state, price(loads, 0.0)[1])
+
+
+@kernel
+def absorb(pool: Pool, state: State) -> bool:
+    """Take in the answer and pose the next question. Return whether the run is over."""
+    run, loads = state.record[0], state.loads
+    add(pool, state.answer)
+    costs = spread(0.0)
+    for b in range(len(state.answer) // WIDTH):
+        costs = costs + load(state.question, b) * load(state.answer, b)
+    value, burden = total(costs), 0.0
+    run.worst = max(run.worst, value)
+    run.calls += 1
+    for turn in range(run.sweeps):
+        mass, burden = price(loads, run.eta)
+        if turn == 0:
+            run.gain += (abs(burden - value) - run.gain) / 10
+        sweep(pool, loads, run.eta, mass, burden, _LEAST_GAIN * run.gain / run.sweeps)
+    _keep_best(pool, state)
+    # A heuristic yields a little more for ever, so the bar for progress rises.
+    if run.level < run.mark - run.progress * (1 + run.calls / 1000) * abs(run.level):
+        run.mark, run.marked = run.level, run.calls
+    stalls = (run.calls - run.wait) / (2 * run.marked + 1)
+    # A run that cannot earn its guarantee ends too, later, and the LP master takes over.
+    if run.level <= run.goal or stalls > (1 if run.level <= run.worst + run.eps else 4):
+        return True
+    _shift_bias(state)
+    _pose(state, burden)
+    return False
+
+
+@kernel
+def _level(mean: Vector, scale: Vector, absent: Vector) -> float:
+    top = spread(-np.inf)
+    for b in range(len(mean) // WIDTH):
+        top = larger(top, load(mean, b) * load(scale, b) + load(absent, b))
+    return float(largest(top))
+
+
+@kernel
+def _keep_best(pool: Pool, state: State) -> None:
+    """The working lottery circles the optimum, so the mean of the recent ones is often better."""
+    run, mean, scale = state.record[0], state.loads.mean, state.loads.scale
+    if run.window >= max(40, run.calls // 4):
+        run.window = 0
+        state.summed[:] = 0.0
+        pool.summed[: pool.size[0]] = 0.0
+        drop_idle(pool, PATIENCE)
+    run.window += 1
+    for i in range(len(mean)):
+        state.summed[i] += mean[i]
+    for k in range(pool.size[0]):
+        pool.summed[k] += pool.weights[k]
+    working = _level(mean, scale, state.absent)
+    averaged = _level(state.summed, scale, state.absent) / run.window
+    # The first round always counts: online, a lottery that never moves would learn nothing.
+    if min(working, averaged) < run.level or (run.calls == 1 and run.age > 0):
+        run.level = min(working, averaged)
+        chosen, factor = (
+            (pool.weights, 1.0) if working <= averaged else (pool.summed, 1 / run.window)
+        )
+        for k in range(pool.size[0]):
+            pool.best[k] = chosen[k] * factor
+
+
+@kernel
+def _shift_bias(state: State) -> None:
+    """Remember which coordinates stay loaded, as the method of multipliers does.
+
+    That evens out the loads at a low eta, where sweeps converge fast and heuristics answer well.
+    """
+    run = state.record[0]
+    scale, mean, bias = state.loads.scale, state.loads.mean, state.loads.bias
+    push, top = 0.6 * run.eta * run.calls**-0.2, spread(-np.inf)
+    for b in range(len(bias) // WIDTH):
+        store(bias, b, load(bias, b) * _BIAS_MEMORY + load(mean, b) * load(scale, b) * push)
+        top = larger(top, load(bias, b))
+    peak = largest(top)
+    for b in range(len(bias) // WIDTH):
+        store(bias, b, larger(load(bias, b) - peak, spread(-_BIAS_RANGE)) + load(state.absent, b))
+
+
+@kernel
+def _pose(state: State, burden: float) -> None:
+    """Sharpen eta and write the next question.
+
+    The even part keeps heuristics from squandering coordinates that are nearly free, and from
+    those where x is tiny.
+    """
+    run, loads = state.record[0], state.loads
+    sharpness = 1 / (1 / (0.6 + 0.22 * (run.age + run.calls) ** 0.8) + 1 / _MAX_SHARPNESS)
+    run.eta = sharpness / max(abs(run.level), abs(burden), 1e-12)
+    mass, _ = price(loads, run.eta)
+    even = _EVEN_WHEN_SHARP if run.calls % 4 == 3 else _EVEN
+    for b in range(len(state.question) // WIDTH):
+        sharp = load(loads.loss, b) * ((1 - even) / mass)
+        store(state.question, b, sharp + load(loads.scale, b) * (even / run.counted))
+
+
+@kernel
+def converse(
+    pool: Pool, state: State, oracle: Callable[..., int], data: NDArray[np.int32], n: int
+) -> bool:
+    """Run rounds with a compiled oracle for some milliseconds. Return whether the run is over."""
+    index, value, work = np.empty(n + 1, np.int32), np.empty(n + 1), 0
+    while work < _CHUNK:
+        used = pool.starts[pool.size[0]]
+        if pool.size[0] == len(pool.keys) or used + n > len(pool.values):
+            break
+        count = oracle(data, state.question[:n], index, value)
+        state.answer[:] = 0.0
+        for p in range(count):
+            state.answer[np.uint32(index[p])] = value[p]
+        if absorb(pool, state):
+            return True
+        work += used + len(data) + 100
+    return False

@@ -1,0 +1,146 @@
+"""Rounding a point that moves a little each round, from the last round's pool."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metaround.arrays import Indices, Vector
+from metaround.errors import MetaroundError, require_choice
+from metaround.oracle import CheckedOracle
+from metaround.rounding.descent import begin
+from metaround.rounding.engine import new_state, step
+from metaround.rounding.lanes import WIDTH
+from metaround.rounding.methods import METHODS
+from metaround.rounding.pool import Pool, add, expand, mix, padded
+from metaround.rounding.search import Search
+
+_AGE = 30  # Each round starts the schedule here, where eta is about 4 / beta.
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """One round's lottery. It is a view of the pool, valid until the next round unless copied."""
+
+    pool: Pool
+    mean: Vector
+    beta: float
+
+    @property
+    def weights(self) -> Vector:
+        """They sum to 1, and some may be 0."""
+        return self.pool.best[: self.pool.size[0]]
+
+    @property
+    def keys(self) -> Indices:
+        """A hash of each solution, the same in every round and process."""
+        return self.pool.keys[: self.pool.size[0]]
+
+    def solution(self, k: int) -> Vector:
+        return expand(self.pool, k, len(self.mean))
+
+    def copy(self) -> "Mixture":
+        return Mixture(Pool(*(array.copy() for array in self.pool.trimmed())), self.mean, self.beta)
+
+
+class WarmRounding:
+    """Rounds one point after another, to cover them if `sign` is 1 and to pack them if -1.
+
+    The engine makes one oracle call a round, and goes on only while beta is further than `eps`
+    from the oracle's `relax_ratio` or, if none is declared, from twice its worst ratio so far
+    (for packing, half). Other methods start afresh each round, and run to their own stop.
+    """
+
+    def __init__(self, oracle: CheckedOracle, sign: float, method: str = "auto") -> None:
+        require_choice(method, METHODS, "method")
+        self._oracle, self._sign, self._method = oracle, sign, method
+        self._n = oracle.coordinates.n
+        self._pool = Pool.empty(0, 0)
+        self._state = new_state(self._n)
+        self._run = self._state.record[0]
+        self._run["age"], self._run["sweeps"], self._run["wait"] = _AGE, 2, 100
+        self._run["progress"], self._run["worst"] = 0.002, -np.inf
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._oracle, self._sign, self._method, self.state()
+
+    def __setstate__(self, saved: tuple[Any, ...]) -> None:
+        WarmRounding.__init__(self, *saved[:3])
+        self.restore(saved[3])
+
+    def round(self, x: Vector, eps: float) -> Mixture:
+        """A lottery for `x`, which is positive throughout for a cover, and somewhere for a packing."""
+        if self._method == "auto":
+            level = self._descend(x, eps)
+        else:
+            level = self._search(x, eps)
+        mean = np.empty(padded(self._n))
+        mix(self._pool, self._pool.best, mean)
+        return Mixture(self._pool, mean[: self._n], self._sign * level)
+
+    def _descend(self, x: Vector, eps: float) -> float:
+        n, state, run = self._n, self._state, self._run
+        state.loads.scale[:n] = self._sign / (x if self._sign > 0 else np.where(x > 0, x, np.inf))
+        if not self._pool.size[0]:
+            loss = state.loads.scale[:n] / np.count_nonzero(x)
+            self._take(self._oracle(loss), 1.0)
+            run["worst"] = loss @ state.answer[:n]
+        begin(self._pool, state)
+        declared, over = self._oracle.declared.relax_ratio, False
+        run["eps"] = eps
+        while not over:
+            worst = float(run["worst"])
+            alpha = worst * 2.0**self._sign if declared is None else self._sign * declared
+            run["goal"] = max(alpha, worst) + eps
+            self._pool = self._pool.with_room(n)
+            over = step(self._pool, state, self._oracle, n)
+        return float(run["level"])
+
+    def _search(self, x: Vector, eps: float) -> float:
+        search = Search(x, self._sign, self._oracle, eps)
+        outcome = search.run(METHODS[self._method])
+        if outcome.stopped == "interrupted":
+            raise KeyboardInterrupt
+        self._pool = Pool.empty(0, 0)
+        for solution, weight in zip(outcome.solutions, outcome.weights, strict=True):
+            self._take(solution.toarray(), weight)
+        return search.level
+
+    def _take(self, solution: Vector, weight: float) -> None:
+        self._pool = self._pool.with_room(self._n)
+        self._state.answer[: self._n] = solution
+        self._pool.best[add(self._pool, self._state.answer)] += weight
+
+    def state(self) -> dict[str, NDArray[Any]]:
+        """All that the next round depends on."""
+        pool = self._pool.trimmed()
+        worst = self._state.record["worst"]
+        saved = {name: getattr(pool, name).copy() for name in _SAVED}
+        return {**saved, "worst": worst[np.isfinite(worst)]}
+
+    def restore(self, state: dict[str, NDArray[Any]]) -> None:
+        """Take up a saved `state`, which is checked first, since kernels check nothing."""
+        try:
+            size, entries = len(state["best"]), len(state["values"])
+            pool = Pool.empty(size, entries)
+            pool.size[0] = size
+            for name in _SAVED:
+                getattr(pool, name)[:] = np.reshape(state[name], getattr(pool, name).shape)
+            self._run["worst"] = np.max(state["worst"], initial=-np.inf)
+        except (KeyError, TypeError, ValueError) as error:
+            raise MetaroundError(f"The saved pool of solutions is damaged: {error}.") from None
+        last = pool.blocks.astype(np.int64) * WIDTH + np.frexp(pool.masks)[1]
+        if not (
+            (np.diff(pool.starts, prepend=0, append=entries) >= 0).all()
+            and (last <= self._n).all()
+            and (pool.masks > 0).all()
+            and (np.isfinite(pool.values) & (pool.values > 0)).all()
+            and (pool.best >= 0).all()
+            and (size == 0 or abs(pool.best.sum() - 1) < 1e-6)
+        ):
+            raise MetaroundError("The saved pool of solutions is damaged.")
+        self._pool = pool
+
+
+_SAVED = ("starts", "blocks", "masks", "values", "keys", "idle", "best")
