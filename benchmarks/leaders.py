@@ -58,7 +58,7 @@ def curve(ax, runs, title: str, measure: str) -> None:
 
 
 def legend(figure) -> None:
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
 
 
 def ratios(runs) -> list[str]:
@@ -106,7 +106,7 @@ def series():
 
 
 def experts(page: Page, rounds: int | None, seeds: range) -> None:
-    learners = ["leader", "weighted-majority:lazy=true", "frl", "fll", "fll:noise=0.1"]
+    learners = ["leader", "weighted-majority:lazy=true", "frl", "fll", "fll:noise=0.1", "tracking"]
     figure, rows = Figure((12, 6.5), layout="constrained"), []
     for ax, (title, losses) in zip(figure.subplots(2, 3).flat, series(), strict=True):
         losses = losses[:rounds]

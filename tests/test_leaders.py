@@ -35,6 +35,7 @@ CASES = [
     *(("gains", f"{name}:{OPTIONS[6]}") for name in ("frl", "fel")),
     ("path", "fll:perturbation=l1-exponential"),
     ("path", "fll:perturbation=ball"),
+    ("path", "tracking:perturbation=l1-exponential,changes=3"),
     ("cut", f"fll:{OPTIONS[6]}"),
     ("experts", "weighted-majority"),
     ("gains", "weighted-majority:lazy=true,eps=0.2"),
@@ -56,6 +57,24 @@ def test_blocks_single_rounds_and_resumed_runs_agree(kind, name, tmp_path):
         learner.update(loss)
     assert learner.oracle_calls == run.oracle_calls
     assert all(problem.is_solution(c) for c in run.decisions[::10].toarray())
+
+
+@pytest.mark.parametrize(("kind", "name"), CASES)
+def test_learners_conform(kind, name):
+    mr.check_learner(name, PROBLEMS[kind](), rounds=8)
+
+
+@pytest.mark.parametrize("kind", PROBLEMS)
+def test_problems_serve_the_other_verbs(kind):
+    problem = PROBLEMS[kind]()
+    for oracle in problem.oracles:
+        mr.check_oracle(problem, oracle)
+    losses = np.random.default_rng(0).random((6, problem.n))
+    x = np.mean([problem.oracle()(problem.sign * loss) for loss in losses], axis=0)
+    assert problem.sign * (mr.metaround(x, problem).beta - 1) <= 0.011
+    for name in ("auto", "kkl"):
+        run = mr.backtest(problem, losses, name)
+        assert all(map(problem.is_solution, run.decisions.toarray()))
 
 
 def test_a_block_with_more_questions_than_the_buffer_holds():
@@ -114,11 +133,13 @@ def test_your_own_pointwise_oracle_gets_gains_and_the_seeded_generator():
     ("kind", "name", "reason"),
     [
         ("path", "fll:perturbation=l2-exponential", "no negative values.*'cube'"),
-        ("path", "tracking:perturbation=l1-exponential", "no negative values.*'cube'"),
+        ("path", "tracking:perturbation=l1-exponential,eps=0.5", "no negative values.*'cube'"),
         ("experts", "fel:samples=2", "not a solution.*fractional"),
         ("experts", "fll:schedule=fixed", "needs eps"),
         ("experts", "fll:schedule=restarts,eps=0.1", "sets eps itself"),
         ("experts", "fll:scale=2", "finds the scale"),
+        ("experts", "fll:changes=2,eps=0.1", "changes is for"),
+        ("experts", "fel:colour=2", "takes samples.*perturbation"),
         ("experts", "fll:eps=2", "eps"),
         ("experts", "fll:noise=nan", "noise"),
         ("experts", "fll:perturbation=gauss", "perturbation"),

@@ -149,6 +149,19 @@ def test_tracking_keeps_up_with_a_best_expert_that_changes(law):
 
 
 @SENSES
+def test_tracking_without_parameters_has_regret_below_linear(sense):
+    experts, rng, regrets = mr.Experts(4, sense=sense), np.random.default_rng(0), []
+    for rounds in (4000, 256_000):
+        best = np.repeat(np.eye(4), rounds // 4, axis=0)
+        losses = (rng.random(best.shape) - experts.sign * best) / 1000
+        runs = mr.backtest(experts, losses, "tracking", seed=range(4), changes=3)
+        mean = np.mean([run.cost for run in runs])
+        regrets.append(experts.sign * (mean - (losses * best).sum()))
+        assert next(iter(runs)).regret() < 0
+    assert 0 < regrets[1] < 64**0.75 * regrets[0]
+
+
+@SENSES
 def test_weighted_majority_keeps_its_bounds(sense):
     experts, losses = mr.Experts(2, sense=sense), ZIGZAG[:3000]
     for options, bound in (({}, 2.2 * sqrt(3000 * 1.7)), ({"eps": 0.05}, 75 + log(2) / 0.05)):

@@ -82,7 +82,7 @@ class LazyCounts(Learner):
         self.guarantee = (
             guarantees.NONE
             if self.alpha is None
-            else f"For T accesses fixed in advance, the expected regret against {self.alpha:g} "
+            else f"For T single accesses fixed in advance, the mean regret against {self.alpha:g} "
             f"times the optimum is of the order of R {bound}; R is the range of a coordinate."
         )
 

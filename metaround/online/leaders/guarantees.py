@@ -3,7 +3,7 @@
 import numpy as np
 
 from metaround.online.leaders.perturbations import Perturbation
-from metaround.online.leaders.schedules import Name
+from metaround.online.leaders.schedules import Kind
 from metaround.online.learner import UnsuitableError
 from metaround.problem import ProblemOracle
 
@@ -44,14 +44,16 @@ def diameter_of(oracle: ProblemOracle, who: str) -> float:
     return 2 * float(largest.sum()) or 1.0
 
 
-def describe(law: Perturbation, schedule: Name, alpha: float | None, as_proved: bool) -> str:
+def describe(law: Perturbation, schedule: Kind, alpha: float | None, as_proved: bool) -> str:
     """The guarantee in words. Unless the noise is `as_proved`, the constants differ."""
     if alpha is None:
         return NONE
     bound = _BOUNDS[schedule][2 * law.euclidean + (not law.bounded)]
     regret = "regret" if alpha == 1 else f"regret against {alpha:g} times the optimum"
-    rival = " against the best sequence with k changes" if schedule == "tracking" else ""
-    size = "at most" if as_proved and alpha <= 1 else "of the order of"
+    rival = (
+        " against the best sequence with k changes" if schedule in ("tracking", "following") else ""
+    )
+    size = "at most" if as_proved and alpha <= 1 and schedule != "following" else "of the order of"
     unit = "" if schedule == "anytime" else ", in units of the losses' scale"
     return (
         f"For losses fixed in advance, the expected {regret}{rival} is {size} {bound}{unit}; "
@@ -65,6 +67,11 @@ _BOUNDS = {
         "3 D sqrt(sum of |loss|_1 |loss|_max)",
         "3 D sqrt((1 + ln n) sum of |loss|_1 |loss|_max)",
         *["3 D n^(1/4) sqrt(sum of |loss|_2^2)"] * 2,
+    ),
+    "following": (
+        "D k^(1/3) T^(2/3), with changes=k",
+        "D sqrt(1 + ln n) k^(1/3) T^(2/3), with changes=k",
+        *["D n^(1/4) k^(1/3) T^(2/3), with changes=k"] * 2,
     ),
     "fixed": (
         "D (eps T / 2 + 1 / eps)",

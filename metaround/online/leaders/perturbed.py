@@ -9,18 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metaround.arrays import Vector
-from metaround.errors import MetaroundError
 from metaround.online.leaders import guarantees, perturbations, schedules, walk
 from metaround.online.leaders.schedules import Verdict
 from metaround.online.learner import Learner, Needs, Plays, UnsuitableError
-from metaround.online.table import Positive
+from metaround.online.table import Count, Positive
 from metaround.problem import ProblemOracle
 
 Epsilon = Annotated[float, msgspec.Meta(ge=1e-12, le=1)]
 Factor = Annotated[float, msgspec.Meta(ge=1e-12, le=1e12)]
 Samples = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
 
-_TRACKING_EPS = 0.25
 _SAMPLES = 8
 _QUESTION_ENTRIES = 2**15  # So many stay in the cache until the oracle reads them.
 _NO_COINS = np.empty(0)
@@ -30,7 +28,8 @@ class RandomLeader(Learner):
     """Draws noise once, and each round asks the oracle about the total of the losses plus it.
 
     `schedule` is "anytime", which needs no parameter; "fixed", which `eps` alone selects;
-    "restarts", the paper's; or "tracking". All but the first assume losses of norm up to `scale`.
+    "restarts", the paper's; or "tracking", for a best solution that `changes` so many times, or
+    as in the paper with an `eps`. Where there is an eps, losses have norms up to `scale`.
     `noise` multiplies the width. `diameter` bounds the distance between solutions, for restarts
     under exponential noise. `heuristic` allows what has no guarantee.
 
@@ -53,15 +52,15 @@ class RandomLeader(Learner):
         schedule: schedules.Name | None = None,
         eps: Epsilon | None = None,
         scale: Positive | None = None,
+        changes: Count | None = None,
         noise: Factor = 1.0,
         diameter: Positive | None = None,
         heuristic: bool = False,
     ) -> None:
         self.law = law = perturbations.Perturbation.named(perturbation, oracle.problem.n)
-        schedule = schedule or self._default_schedule or ("anytime" if eps is None else "fixed")
-        _require_consistent(schedule, eps, scale)
+        kind = schedules.kind_of(schedule or self._default_schedule, eps, scale, changes)
         self.alpha = guarantees.ratio_of(oracle, self.name, heuristic)
-        by_value = schedule in ("restarts", "tracking") and not law.bounded
+        by_value = kind in ("restarts", "tracking") and not law.bounded
         self.needs = Needs(
             nonnegative_solutions=by_value, nonnegative_losses=by_value or not oracle.exact
         )
@@ -69,17 +68,25 @@ class RandomLeader(Learner):
         self._side = 0.0 if oracle.signed else self.sign
         self._folded = bool(self._side) and not law.bounded
         if self._folded and (law.euclidean or (by_value and self.sign > 0)):
-            self._refuse_folding(perturbation, schedule, heuristic)
+            self._refuse_folding(perturbation, heuristic)
         self._factor = noise / 2 if self._side else noise
         # Folded noise keeps the bounds that are multiples of the optimum only for gains.
         shown = perturbations.Perturbation(self.n, True, False)
-        additive = self._folded and self.sign > 0 and schedule == "fixed"
+        additive = self._folded and self.sign > 0 and kind == "fixed"
         self.guarantee = guarantees.describe(
-            shown if additive else law, schedule, self.alpha, self._factor == 1 and not self._side
+            shown if additive else law, kind, self.alpha, self._factor == 1 and not self._side
         )
 
         diameter = (diameter or guarantees.diameter_of(oracle, self.name)) if by_value else 0.0
-        self.schedule = _schedule(schedule, law, eps, scale, diameter)
+        self.schedule: schedules.Schedule
+        if kind in ("restarts", "tracking"):
+            self.schedule = schedules.Phased(law, eps, scale, diameter)
+        elif eps is not None:
+            self.schedule = schedules.Fixed(law, eps, scale)
+        elif kind == "following":
+            self.schedule = schedules.Following(law, changes or 1)
+        else:
+            self.schedule = schedules.Anytime(law)
         self._kind = self._kind_of_walk()
         self._gauges, self._vectors = np.zeros((3, 5)), np.zeros((3, self.n))
         # The best gain may grow faster than that of the best solution known; a cost cannot.
@@ -94,11 +101,11 @@ class RandomLeader(Learner):
         if by_value:
             self._best_value()
 
-    def _refuse_folding(self, perturbation: str, schedule: str, heuristic: bool) -> None:
+    def _refuse_folding(self, perturbation: str, heuristic: bool) -> None:
         if self.law.euclidean or not heuristic:
             raise UnsuitableError(
                 f"The {self.oracle.declared.name} oracle takes no negative values, and the "
-                f"{perturbation} perturbation has no guarantee on the schedule {schedule!r} "
+                f"{perturbation} perturbation has no guarantee on this schedule "
                 "without them. Use the perturbation 'cube'."
             )
         self.alpha = None
@@ -237,13 +244,7 @@ class ExpectedLeader(RandomLeader):
         *,
         samples: Samples | None = None,
         fractional: bool = False,
-        perturbation: perturbations.Name = "cube",
-        schedule: schedules.Name | None = None,
-        eps: Epsilon | None = None,
-        scale: Positive | None = None,
-        noise: Factor = 1.0,
-        diameter: Positive | None = None,
-        heuristic: bool = False,
+        **inherited: Any,
     ) -> None:
         mixes = fractional or oracle.problem.convex
         self.samples = samples or (_SAMPLES if mixes else 1)
@@ -252,46 +253,10 @@ class ExpectedLeader(RandomLeader):
                 f"The learner 'fel' plays the mean of {samples} solutions, which is not a solution "
                 "here. Use samples=1, or fractional=true if a mix can be played."
             )
-        super().__init__(
-            oracle,
-            seed,
-            perturbation=perturbation,
-            schedule=schedule,
-            eps=eps,
-            scale=scale,
-            noise=noise,
-            diameter=diameter,
-            heuristic=heuristic,
-        )
+        super().__init__(oracle, seed, **inherited)
 
     def _choose(self) -> Vector:
         answers = np.zeros(self.n)
         for _ in range(self.samples):
             answers += self._ask(self._noise())
         return answers / self.samples
-
-
-def _require_consistent(schedule: schedules.Name, eps: float | None, scale: float | None) -> None:
-    if eps is None and schedule == "fixed":
-        raise MetaroundError("The schedule 'fixed' needs eps.")
-    if eps is not None and schedule in ("anytime", "restarts"):
-        raise MetaroundError(f"The schedule {schedule!r} sets eps itself. Leave one of them out.")
-    if scale is not None and schedule == "anytime":
-        raise MetaroundError("The schedule 'anytime' finds the scale itself. Leave scale out.")
-
-
-def _schedule(
-    name: schedules.Name,
-    law: perturbations.Perturbation,
-    eps: float | None,
-    scale: float | None,
-    diameter: float,
-) -> schedules.Schedule:
-    if name == "anytime":
-        return schedules.Anytime(law)
-    if name == "restarts":
-        return schedules.Phased(law, None, scale, diameter)
-    if name == "tracking":
-        return schedules.Phased(law, eps or _TRACKING_EPS, scale, diameter)
-    assert eps is not None
-    return schedules.Fixed(law, eps, scale)

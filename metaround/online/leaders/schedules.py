@@ -8,11 +8,13 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from metaround.arrays import Vector
+from metaround.errors import MetaroundError
 from metaround.online.leaders.perturbations import Perturbation
 from metaround.online.leaders.walk import NORM, ROUNDS, VALUE, VARIATION
 from metaround.online.state import Stateful
 
 Name = Literal["anytime", "fixed", "restarts", "tracking"]
+Kind = Name | Literal["following"]  # Which is tracking without an eps.
 
 _HEADROOM = 1.25  # The noise is drawn afresh only when it has become this much too narrow.
 
@@ -43,7 +45,7 @@ class Schedule(Stateful):
 class Anytime(Schedule):
     """Never restarts, and keeps the width at which the two parts of the regret balance."""
 
-    _saved = ("covered",)
+    _saved: ClassVar[tuple[str, ...]] = ("covered",)
     covered = 0.0  # The variation that the present width is enough for.
 
     def width(self) -> float:
@@ -57,6 +59,31 @@ class Anytime(Schedule):
             return Verdict.GO_ON
         self.covered = _HEADROOM**2 * float(meters[VARIATION])
         return Verdict.REDRAW
+
+
+class Following(Anytime):
+    """Restarts after ever longer phases, so that by round T one has about (T / changes)^(2/3)."""
+
+    _saved = ("phase",)
+
+    def __init__(self, law: Perturbation, changes: int) -> None:
+        super().__init__(law)
+        self._changes, self.phase = changes, 1
+
+    @property
+    def _length(self) -> float:
+        return (2 * self.phase / self._changes) ** 2 - 0.5
+
+    def set_limits(self, limits: Vector) -> None:
+        super().set_limits(limits)
+        limits[ROUNDS] = self._length
+
+    def review(self, meters: Vector, best_value: Callable[[], float]) -> Verdict:
+        if meters[ROUNDS] <= self._length:
+            return super().review(meters, best_value)
+        self.phase += 1
+        self.covered = meters[VARIATION] = meters[ROUNDS] = 0.0
+        return Verdict.RESTART
 
 
 class Fixed(Schedule):
@@ -121,3 +148,18 @@ class Phased(Fixed):
         self.eps /= 1.0 if self._tracks else sqrt(2)
         meters[ROUNDS] = meters[VALUE] = 0.0
         return Verdict.RESTART
+
+
+def kind_of(name: Name | None, eps: float | None, scale: float | None, changes: int | None) -> Kind:
+    """The schedule that the options ask for, unless they clash."""
+    name = name or ("tracking" if changes else "fixed" if eps else "anytime")
+    kind: Kind = "following" if name == "tracking" and eps is None else name
+    if eps is None and kind == "fixed":
+        raise MetaroundError("The schedule 'fixed' needs eps.")
+    if eps is not None and kind in ("anytime", "restarts"):
+        raise MetaroundError(f"The schedule {name!r} sets eps itself. Leave one of them out.")
+    if scale is not None and kind in ("anytime", "following"):
+        raise MetaroundError(f"Without eps, the schedule {name!r} finds the scale. Leave it out.")
+    if changes is not None and kind != "following":
+        raise MetaroundError("The option changes is for the schedule 'tracking', without eps.")
+    return kind
