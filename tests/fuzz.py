@@ -44,6 +44,15 @@ def workbook():
     return content.getvalue()
 
 
+def use_lottery(path):
+    lottery = mr.Lottery.load(path)
+    return lottery.draw(0), lottery.verify(), lottery._repr_html_(), lottery.schedule(3)
+
+
+LOTTERIES = sorted(Path(__file__).parent.glob("fixtures/lottery-*.json"))
+PEOPLE, QUOTAS = (
+    Path(__file__).parents[1] / f"examples/panel_{k}.csv" for k in ("people", "quotas")
+)
 ABC = ["a", "b", "c"]
 WIDE = [
     "date,a,b,c\n2024-01-05,0.2,0.5,0.1\n2024-01-06,0.4,1,0.3\n",
@@ -84,6 +93,16 @@ TARGETS = {
         lambda path: mr.read(path, source="a", target="c"), ["from,to,cost\na,b,1\nb,c,2\nc,b,0\n"]
     ),
     "gset": Target(lambda path: mr.read(path, "gset"), ["3 3\n1 2 1\n2 3 -1\n1 3 1\n"], ".txt"),
+    "lottery": Target(use_lottery, [path.read_text() for path in LOTTERIES], ".json"),
+    "assignment": Target(
+        lambda path: mr.read(path, "assignment"),
+        ["person,place,gain\na,x,1\na,y,2\nb,x,3\n", ",x,y\na,1,\nb,2,3\n", "1,2\n3,4\n"],
+    ),
+    "preflib": Target(
+        mr.read, ["# NUMBER ALTERNATIVES: 3\n# ALTERNATIVE NAME 1: a\n2: 3,{1,2}\n1: 2\n"], ".soi"
+    ),
+    "people": Target(lambda path: mr.read(path, quotas=QUOTAS, one_per="id"), [PEOPLE.read_text()]),
+    "quotas": Target(lambda path: mr.read(PEOPLE, quotas=path), [QUOTAS.read_text()]),
     "scp": Target(lambda path: mr.read(path, "scp"), ["2 3\n1 2 3\n2\n1 2\n1\n3\n"], ".txt"),
     "rail": Target(lambda path: mr.read(path, "rail"), ["2 2\n1 2 1 2\n2 1 1\n"], ".txt"),
     "any-problem": Target(
