@@ -32,12 +32,19 @@ def read(
         raise MetaroundError(f"Expected the path of a file, not {type(path).__name__}.")
     file = Source(path)
     options = {name: value for name, value in options.items() if value is not None}
-    format = _format_of(file, options) if format is None else format
+    guessed, format = format is None, _format_of(file, options) if format is None else format
     require_choice(format, FORMATS, "format")
     module, function = FORMATS[format].reader.split(":")
     reader = getattr(import_module(f"metaround.problems.{module}"), function)
     _require_options(reader, options, format)
-    problem: Problem = reader(file, **options)
+    try:
+        problem: Problem = reader(file, **options)
+    except MetaroundError as error:
+        if guessed and file.is_numeric and str(error).startswith(f"{file.name}, line"):
+            error.args = (
+                f"{str(error).rstrip('.')}. It was read as {format}; --format overrides that.",
+            )
+        raise
     if costs is not None:
         if isinstance(costs, str | PathLike):
             from metaround.tables import read_vector
@@ -77,7 +84,10 @@ def _table_formats(file: Source, options: dict[str, Any]) -> list[str]:
         return ["set-cover", "set-packing"] if titles & _GAINS else ["set-cover"]
     if titles & {"item", "element"}:
         return ["knapsack" if "weight" in titles else "set-cover"]
-    return list(FORMATS)
+    raise MetaroundError(
+        f"{file.name} is not a problem file that metaround recognises. If it is in one of these "
+        f"formats, give --format (format= in Python): {', '.join(FORMATS)}."
+    )
 
 
 def _require_options(reader: Any, options: dict[str, Any], format: str) -> None:

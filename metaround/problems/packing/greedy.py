@@ -3,14 +3,12 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from metaround.arrays import Vector
 from metaround.jit import kernel
 from metaround.oracle import Compiled, Routine
+from metaround.problems.kernels import Table, write_chosen
 from metaround.relaxation.polytope import Polytope
-
-Table = NDArray[np.int32]
 
 ROOM = 1 + 1e-12  # So that 0.1 and 0.2 fit into 0.3.
 
@@ -66,8 +64,4 @@ def _pack(table: Table, loss: Vector) -> Vector:
 
 @kernel
 def _greedy(table: Table, loss: Vector, index: Table, value: Vector) -> int:
-    count = 0
-    for j in np.flatnonzero(_pack(table, loss)):
-        index[count], value[count] = j, 1.0
-        count += 1
-    return count
+    return write_chosen(_pack(table, loss), index, value)

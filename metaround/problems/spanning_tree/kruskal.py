@@ -3,14 +3,12 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import InfeasibleError
 from metaround.jit import kernel
 from metaround.oracle import Compiled, Routine
-
-Table = NDArray[np.int32]
+from metaround.problems.kernels import Table, write_chosen
 
 
 class Kruskal(Routine):
@@ -69,8 +67,4 @@ def _forest(table: Table, loss: Vector) -> Vector:
 
 @kernel
 def _tree(table: Table, loss: Vector, index: Table, value: Vector) -> int:
-    count = 0
-    for e in np.flatnonzero(_forest(table, loss)):
-        index[count], value[count] = e, 1.0
-        count += 1
-    return count
+    return write_chosen(_forest(table, loss), index, value)
