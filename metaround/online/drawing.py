@@ -10,7 +10,7 @@ from metaround.arrays import Indices, Vector
 from metaround.jit import kernel
 from metaround.online.learner import Learner
 from metaround.problem import ProblemOracle
-from metaround.rounding.pool import Entries, Pool, register
+from metaround.rounding.pool import Entries, key_of
 
 
 class Choices(Protocol):
@@ -143,19 +143,11 @@ def couple(
     return pick(gained if gained.sum() > 0 else new, move)
 
 
-def _keys_of(starts: Entries, index: Entries, value: Vector) -> Indices:
-    """The keys that a rounding's pool gives to the rows of these CSR parts."""
-    return _register_each(Pool.empty(1, len(index)), starts, index, value)
-
-
 @kernel
-def _register_each(pool: Pool, starts: Entries, index: Entries, value: Vector) -> Indices:
+def _keys_of(starts: Entries, index: Entries, value: Vector) -> Indices:
     keys = np.empty(len(starts) - 1, np.int64)
     for k in range(len(keys)):
-        pool.size[0], count = 0, starts[k + 1] - starts[k]
-        for p in range(count):
-            pool.index[p], pool.value[p] = index[starts[k] + p], value[starts[k] + p]
-        keys[k] = pool.keys[register(pool, np.int64(count))]
+        keys[k] = key_of(index[starts[k] : starts[k + 1]], value[starts[k] : starts[k + 1]])
     return keys
 
 
