@@ -46,8 +46,8 @@ def read_table(
         rows, columns, costs, priced, gains = _pairs(pairs)
     else:
         rows, columns, priced = table.names(0), table.header[1:], True
-        require_distinct(table, rows)
-        costs = table.select(range(1, len(table.header))).matrix(allow_missing=True)
+        require_distinct(body := table.select(range(1, len(table.header))), rows)
+        costs = body.matrix(allow_missing=True)
         gains = fold(table.header[0]) in _GAINS
     return Assignment(
         rows,
