@@ -18,8 +18,8 @@ def cheapest_two(loss):
     return np.isin(np.arange(len(loss)), np.argsort(loss)[:2]).astype(float)
 
 
-def model(extra):
-    x = cp.Variable(4, integer=True)
+def model(extra, integer):
+    x = cp.Variable(4, integer=integer)
     return mr.Model.from_cvxpy(x, [x >= 0, x <= 3, cp.sum(x) >= 2.5, *extra(x)])
 
 
@@ -36,8 +36,8 @@ PROBLEMS = {
     "matching": lambda: mr.Matching(nx.cycle_graph(5)),
     "path": lambda: mr.ShortestPath(nx.cycle_graph(4).to_directed(), 0, 2),
     "assignment": lambda: mr.Assignment(3),
-    "model": lambda: model(lambda x: [x[0] + 2 * x[1] >= 1]),
-    "conic": lambda: model(lambda x: [cp.norm2(x) <= 3]),
+    "model": lambda: model(lambda x: [x[0] + 2 * x[1] >= 1], integer=True),
+    "conic": lambda: model(lambda x: [cp.norm2(x) <= 3], integer=False),
     "signed": diamond,
     "exact alone": lambda: mr.Problem(mr.Oracle(cheapest_two, 1, signed=True), n=5),
     "ratio alone": lambda: mr.Problem(mr.Oracle(cheapest_two, 1.5), n=5),

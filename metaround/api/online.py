@@ -161,14 +161,10 @@ def _in_parallel(
 
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise MetaroundError(f"n_jobs is {n_jobs!r}; give a number of workers, or -1 for all.")
-    tasks = (delayed(_play_alone)(play, make) for make in makers)
+    # Each gets its own problem, since workers may be threads, which must not share a solver.
+    tasks = (delayed(play)([deepcopy(make)], _Counter(None)) for make in makers)
     records = []
-    for record in Parallel(n_jobs, return_as="generator")(tasks):
+    for (record,) in Parallel(n_jobs, return_as="generator")(tasks):
         records.append(record)
         report(len(record.costs))
     return records
-
-
-def _play_alone(play: Callable[..., list[Record]], make: partial[Learner]) -> Record:
-    # Workers may be threads, which must not share a solver.
-    return play([deepcopy(make)], _Counter(None))[0]

@@ -21,7 +21,8 @@ class AnyOracle(Drawing):
     `horizon` the rounds. They need not be given, and grow when they are passed.
     """
 
-    _saved = ("radius", "gradient_bound", "_shares", "_starts", "_index", "_value")
+    _resized = ("_shares", "_starts", "_index", "_value")
+    _saved = ("radius", "gradient_bound", *_resized)
 
     def __init__(
         self,

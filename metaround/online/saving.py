@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -23,7 +23,7 @@ _LOCK_SECONDS = 120
 class Array(msgspec.Struct, forbid_unknown_fields=True):
     """An array's bytes, in base 64, since JSON's numbers have no infinity."""
 
-    type: Literal["<f8", "<f4", "<i8", "<i4", "<u8", "|i1", "|u1", "|b1"]
+    type: Annotated[str, msgspec.Meta(pattern=r"^[<|][biuf][1248]$")]  # Never objects.
     shape: list[int]
     data: bytes
 
@@ -88,7 +88,7 @@ def save_learner(learner: Learner, path: FilePath, *, overwrite: bool | None) ->
     arrays = {}
     for key, value in learner.state().items():
         little = value.astype(value.dtype.newbyteorder("<"))
-        arrays[key] = Array(little.dtype.str, list(value.shape), little.tobytes())  # type: ignore[arg-type]
+        arrays[key] = Array(little.dtype.str, list(value.shape), little.tobytes())
     own = oracle.name in problem.oracles and problem.oracle(oracle.name).function is oracle.function
     file = StateFile(
         learner=learner.name,

@@ -13,10 +13,12 @@ class Stateful:
     """Saves the attributes that `_saved` names, in this class and in its bases.
 
     An attribute is None, a number, an array, a random generator, or an object that has `state`
-    and `restore` itself. An array keeps its shape for life, unless it starts empty or as None.
+    and `restore` itself. An array keeps its first shape, unless it starts as None or empty, or
+    is named in `_resized`.
     """
 
     _saved: ClassVar[tuple[str, ...]] = ()
+    _resized: ClassVar[tuple[str, ...]] = ()
 
     def _saved_names(self) -> list[str]:
         return [name for kind in type(self).__mro__ for name in vars(kind).get("_saved", ())]
@@ -47,7 +49,8 @@ class Stateful:
                 setattr(self, name, None)
             else:
                 value = state[name]
-                if fresh is not None and np.size(fresh) and np.shape(fresh) != value.shape:
+                fixed = fresh is not None and np.size(fresh) and name not in self._resized
+                if fixed and np.shape(fresh) != value.shape:
                     raise ValueError(f"{name} has the shape {value.shape}")
                 setattr(self, name, value.copy() if value.ndim else value.item())
 
