@@ -243,6 +243,8 @@ def small_problems():
 def test_every_general_learner_runs(learner):
     losses = np.random.default_rng(0).random((5, 3))
     for name, problem in small_problems().items():
+        if learner.endswith("bandit") and name != "linear":
+            continue  # They take only losses, and a plain polytope.
         run = mr.backtest(problem, losses, learner=learner, oracle="exact")
         decisions = run.decisions.toarray()
         solutions = np.array([c for c in product((0, 1), repeat=3) if problem.is_solution(c)])
