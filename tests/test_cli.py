@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import re
 import subprocess
 import sys
 from contextlib import nullcontext
@@ -42,6 +43,8 @@ def test_demo():
     shown = run("demo").stdout
     assert "2.5 depots" in shown
     assert "beta = 1.2:" in shown  # Three of five depots, spread evenly, against a half each.
+    leader, learner = re.findall(r"(?:so far|a lottery) +([\d,]+) ", shown)
+    assert int(learner.replace(",", "")) < 0.9 * int(leader.replace(",", ""))
 
 
 def test_round_the_optimum():

@@ -1,11 +1,19 @@
 """`metaround demo`: the whole idea, on a problem small enough to check by eye."""
 
+from __future__ import annotations
+
 import textwrap
+from typing import TYPE_CHECKING
 
 import click
 
 from metaround.cli._lottery import chosen, summary, table
 from metaround.cli._output import number, print_table, say
+
+if TYPE_CHECKING:
+    from metaround.problem import Problem
+
+_DAYS = 500
 
 # Five towns on a ring road, and a depot on each stretch between two of them.
 _DEPOTS = {
@@ -42,7 +50,29 @@ def command(seed: str) -> None:
     say("")
     _explain(" ".join(summary(lottery)))
     _explain(f"The seed {seed!r} draws: {plans[lottery.draw_row(seed)]}.")
+    _race(cover)
     say("Next, try your own file: metaround round FILE --out lottery.json")
+
+
+def _race(cover: Problem) -> None:
+    from metaround import backtest
+
+    _explain(
+        f"Now choose a plan on each of {_DAYS} days, against a rival who charges 1 for a depot "
+        "that was open the day before:"
+    )
+    learners = {"take the best plan so far": "leader", "draw from a lottery": "metarounded"}
+    runs = {
+        way: backtest(
+            cover, lambda _, last: cover.cost if last is None else last, name, rounds=_DAYS
+        )
+        for way, name in learners.items()
+    }
+    print_table(
+        ["each day", "paid", "best fixed plan in hindsight"],
+        [(way, run.cost, run.best_cost) for way, run in runs.items()],
+    )
+    say("")
 
 
 def _explain(paragraph: str) -> None:
