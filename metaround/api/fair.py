@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, diags_array, eye_array
 from metaround.api.exact import usable_oracles
 from metaround.api.shares import shares_of
 from metaround.arrays import Indices
-from metaround.clock import OutOfTimeError, time_budget
+from metaround.clock import OutOfTimeError, time_budget, time_left
 from metaround.coordinates import Form
 from metaround.errors import MetaroundError, require_choice, require_number
 from metaround.lottery import Lottery
@@ -21,7 +21,7 @@ from metaround.oracle import CheckedOracle
 from metaround.problem import OracleLike, Problem, ProblemOracle
 from metaround.problems.quotas import Quotas
 from metaround.rounding.exact import Mixture, decompose_directly
-from metaround.rounding.fair import FairSearch, fairest_point, reach
+from metaround.rounding.fair import FairSearch, fairest_point, out_of_reach
 
 
 @dataclass(frozen=True)
@@ -170,8 +170,9 @@ class _Run:
         for oracle in self._oracles(problem, -1.0)[-1:]:
             with suppress(MetaroundError):  # The opposite may be unbounded, or out of time.
                 self._checked.append(oracle.checked())
-                if oracle.exact or not self.exact:
-                    without = reach(shares, left, self._checked[-1])
+                never = out_of_reach(shares, left, self._checked[-1])
+                if (oracle.exact or not self.exact) and time_left() > 0:
+                    without = never
         return np.flatnonzero(without)
 
     def _oracles(self, problem: Problem, sign: float) -> list[ProblemOracle]:

@@ -129,5 +129,5 @@ def _by_quadratic_program(x: Vector, radius: float, polytope: Polytope) -> Vecto
     ).solve()
     if str(answer.status) not in ("Solved", "AlmostSolved"):
         return None
-    near = x + radius * np.array(answer.x[:n])
-    return np.clip(near, polytope.lower[:n], polytope.upper[:n])
+    near: Vector = x + radius * np.array(answer.x[:n])
+    return near.clip(polytope.lower[:n], polytope.upper[:n])

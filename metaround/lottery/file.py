@@ -106,17 +106,20 @@ def _to_file(lottery: "Lottery") -> _File:
         container="flat" if flat else form.kind,
         coordinates=_to_names(coordinates),
         x=_to_rows(csr_array(lottery.point[np.newaxis]))[0],
-        fairness=fair
-        and _Fair(
-            fair.rule,
-            bool(fair.burden),
-            bool(fair.proven),
-            None if fair.shares is None else _to_names(fair.people),
-            None if fair.shares is None else _to_rows(fair.shares),
-            fair.unreachable.tolist(),
-        ),
+        fairness=None if fair is None else _to_fair(fair),
         weights=lottery.weights.tolist(),
         solutions=_to_rows(lottery.solutions),
+    )
+
+
+def _to_fair(fair: Fairness) -> _Fair:
+    return _Fair(
+        fair.rule,
+        bool(fair.burden),
+        bool(fair.proven),
+        None if fair.shares is None else _to_names(fair.people),
+        None if fair.shares is None else _to_rows(fair.shares),
+        fair.unreachable.tolist(),
     )
 
 
@@ -178,7 +181,7 @@ def _from_file(kind: type["Lottery"], saved: _File) -> "Lottery":
         worst_ratio=saved.worst_ratio,
         slack=saved.slack,
         moved=saved.moved,
-        fairness=saved.fairness and _from_fair(saved.fairness, coordinates),
+        fairness=None if saved.fairness is None else _from_fair(saved.fairness, coordinates),
     )
 
 

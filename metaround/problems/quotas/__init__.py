@@ -89,7 +89,7 @@ class Quotas(Problem):
     def decompose(self, x: Vector) -> tuple[csr_array, Vector] | None:
         x = np.clip(x, 0.0, 1.0)
         try:
-            found = self.kinds.decompose(np.bincount(self._kind, x, self.kinds.n))
+            found = self.kinds.decompose(np.bincount(self._kind, x).astype(np.float64))
         except CutShortError as error:
             raise CutShortError(self.seated(error.mixture, x)) from None
         return found and self.seated(Mixture(*found), x)[:2]

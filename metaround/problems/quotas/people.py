@@ -32,11 +32,13 @@ class Quota(NamedTuple):
 
 
 def names_of(people: Any) -> Coordinates:
+    if is_pandas(people, "DataFrame"):
+        people = people.index
     if isinstance(people, Integral):
         return Coordinates(int(people))
     if not isinstance(people, Iterable):
         raise MetaroundError(f"The people must be a count, names, or a table, not {people!r}.")
-    names = list(people.index if is_pandas(people, "DataFrame") else people)
+    names = list(people)
     if not all(isinstance(name, Hashable) for name in names):
         raise MetaroundError("Give the people as a DataFrame, or a dict from names to features.")
     return Coordinates(len(names), names)
@@ -89,7 +91,8 @@ def grouped(
         homes = Counter(_values(people, one_per))
         shared = (home for home, count in homes.items() if count > 1 and not _is_blank(home))
         limits[one_per] = dict.fromkeys(shared, (0, 1))
-    groups, quotas = np.empty((n, len(limits)), np.int64), []
+    groups = np.empty((n, len(limits)), np.int64)
+    quotas: list[Quota] = []
     for column, (feature, listed) in enumerate(limits.items()):
         values, first = _values(people, feature), len(quotas)
         place = {value: first + k for k, value in enumerate(listed)}

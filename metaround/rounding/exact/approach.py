@@ -38,7 +38,8 @@ class Approach:
     @property
     def offset(self) -> Vector:
         """The mean, less x or the point of the box that it aims at."""
-        return self._corral.nearest * self._scale
+        offset: Vector = self._corral.nearest * self._scale
+        return offset
 
     @property
     def error(self) -> float:

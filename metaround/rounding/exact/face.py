@@ -61,6 +61,6 @@ class Face:
 
     def _broken(self, x: Vector, loss: Vector) -> Inequality | None:
         least = float(loss @ self._oracle(loss))
-        if least - loss @ x > 1e-9 * max(1.0, np.abs(loss) @ np.abs(x)):
+        if least - loss @ x > 1e-9 * max(1.0, float(np.abs(loss) @ np.abs(x))):
             return Inequality(0.0 - loss, 0.0 - least)
         return None

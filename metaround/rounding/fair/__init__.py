@@ -16,6 +16,7 @@ from metaround.rounding.fair.levels import PRECISION, Levels
 from metaround.rounding.pool import Pool, add, expand
 
 _SMOOTHING = 0.7
+_DENSE_CELLS = 20_000_000
 
 
 def fairest_point(
@@ -36,13 +37,14 @@ def fairest_point(
         levels.solve()
         if not leximin and not (skip_zero and levels.level <= PRECISION):
             break
+        levels.fix_columns()
         levels.settle(levels.prices)
     point = np.zeros(n)
     point[live] = np.clip(levels.z, part.lower, part.upper)[: len(live)]
     return np.where(np.abs(point - np.rint(point)) <= 1e-11, np.rint(point), point)
 
 
-def reach(
+def out_of_reach(
     amounts: csr_array, people: NDArray[np.bool_], ask: Callable[[Vector], Vector]
 ) -> NDArray[np.bool_]:
     """Those of `people` to whom `ask`, a minimiser, gives nothing when they alone count."""
@@ -53,7 +55,18 @@ def reach(
         if not (left & got).any():
             break
         left &= ~got
-    return left | fixed
+    return np.asarray(left | fixed)
+
+
+def _project_out(rows: Vector, settled: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Take the span of the `settled` rows out of all `rows`; say which have nothing left."""
+    if len(new := rows[settled & rows.any(axis=1)]):
+        _, sizes, directions = np.linalg.svd(new, full_matrices=False)
+        basis = directions[sizes > 1e-8]
+        rows -= rows @ basis.T @ basis
+    spent: NDArray[np.bool_] = np.abs(rows).max(axis=1) <= 1e-12
+    rows[spent] = 0.0
+    return spent
 
 
 class FairSearch:
@@ -107,18 +120,25 @@ class FairSearch:
     def _drop_unreachable(self) -> bool:
         left = self._amounts @ self._pool.matrix(self._n).sum(axis=0) == 0
         for oracle in self._oracles:
-            left = reach(self._amounts, left, partial(self._ask, oracle))
+            left = out_of_reach(self._amounts, left, partial(self._ask, oracle))
         self._amounts = self._amounts[np.flatnonzero(~left)]
         return bool(left.any())
 
     def _raise_levels(self, leximin: bool, ceiling: float) -> None:
         people = self._amounts.shape[0]
         levels = Levels(csr_array((people, 0)), Polytope.of(np.empty((1, 0)), 1, 1), growing=True)
+        # With more people than coordinates, those settled soon determine what the rest get.
+        crowded = leximin and self._n < people and self._n * people <= _DENSE_CELLS
+        loose = self._amounts.toarray() if crowded else None
         while levels.free.any():
             prices = self._raise_level(levels, ceiling)
             if not leximin:
                 return
             levels.settle(prices)
+            if loose is not None:
+                determined = _project_out(loose, ~levels.free) & levels.free
+                mean = self._weights @ self._pool.matrix(self._n)[: len(self._weights)]
+                levels.release(determined, self._amounts @ mean)
 
     def _raise_level(self, levels: Levels, ceiling: float) -> Vector:
         """Raise the free people as far as they go, and return prices that prove it.

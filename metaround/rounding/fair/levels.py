@@ -1,6 +1,7 @@
 """The linear program that raises the worst off, one level after another."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import block_array, csr_array
 
 from metaround.arrays import Vector
@@ -23,6 +24,7 @@ class Levels:
     def __init__(self, amounts: csr_array, polytope: Polytope, *, growing: bool = False) -> None:
         people = amounts.shape[0]
         self.free, self.floors = np.ones(people, np.bool_), np.zeros(people)
+        self._held = ~self.free
         self.level, self.prices, self.z = -np.inf, np.zeros(people), np.empty(0)
         whole = Polytope.of(
             block_array([[csr_array(-np.ones((people, 1))), amounts], [None, polytope.matrix]]),
@@ -55,7 +57,7 @@ class Levels:
         for give in (0.0, 1e-9, 1e-8, 1e-7):
             if status in (Status.kOptimal, Status.kTimeLimit):
                 break
-            self._hold(~self.free, self.floors - give)
+            self._hold(self._held, self.floors - give)
             model.clearSolver()
             status = run(model)
         if status == Status.kTimeLimit:
@@ -73,10 +75,23 @@ class Levels:
         for i in np.flatnonzero(stuck).tolist():
             self._model.changeCoeff(i, 0, 0.0)
         self.free &= ~stuck
+        self._held |= stuck
         self._hold(stuck, np.full(len(stuck), self.level))
         self._stay_feasible()
 
-    def _hold(self, people: np.ndarray, floors: Vector) -> None:
+    def release(self, people: NDArray[np.bool_], amounts: Vector) -> None:
+        """Stop tracking `people`, whose `amounts` can no longer change."""
+        self.free &= ~people
+        self._hold(people, np.full(len(people), -np.inf))
+        self.floors[people] = amounts[people]
+
+    def fix_columns(self) -> None:
+        """Fix the columns that cannot move without lowering the level, as no later one will."""
+        stuck = np.flatnonzero(np.abs(self._model.getSolution().col_dual)[1:] > 1e-7)
+        values = self.z[stuck]
+        self._model.changeColsBounds(len(stuck), (stuck + 1).astype(np.int32), values, values)
+
+    def _hold(self, people: NDArray[np.bool_], floors: Vector) -> None:
         self.floors[people] = floors[people]
         for i in np.flatnonzero(people).tolist():
             self._model.changeRowBounds(i, floors[i], np.inf)
