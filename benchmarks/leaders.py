@@ -113,7 +113,11 @@ def experts(page: Page, rounds: int | None, seeds: range) -> None:
         runs = mr.backtest(
             mr.Experts(losses.shape[1]), losses, learners, seed=range(4 * len(seeds))
         )
-        cells = [f"{row['regret']:,.2f} ({row['switches']:,.0f})" for row in runs.summary()]
+        cells = [
+            f"{row['regret']:,.1f} ± {row['cost_std'] / row['seeds'] ** 0.5:,.1f} "
+            f"({row['switches']:,.0f})"
+            for row in runs.summary()
+        ]
         rows.append([title, *losses.shape, *cells])
         best = losses.cumsum(axis=0).min(axis=1)
         for name in learners:
@@ -124,8 +128,8 @@ def experts(page: Page, rounds: int | None, seeds: range) -> None:
     page.heading("Experts")
     page.text(
         "Series from Cover; Borodin, El-Yaniv and Gogan; Li and Hoi; METR-LA (Li et al.); Vovk "
-        "and Zhdanov; and Gaillard and Goude. Cells give the regret, in the series' unit, and in "
-        f"brackets the changes of expert, over {4 * len(seeds)} seeds."
+        "and Zhdanov; and Gaillard and Goude. Cells give the regret, in the series' unit, with "
+        f"its standard error, and in brackets the changes of expert, over {4 * len(seeds)} seeds."
     )
     page.table(["series", "rounds", "experts", *learners], rows)
     page.figure(figure, "experts", "Regret by round")

@@ -9,6 +9,7 @@ import metaround as mr
 from benchmarks.leaders import TRIPS, network
 from benchmarks.report import Page, data_folder, duration, median_time
 
+ROUNDS = {4: 10_000, 10: 200_000, 36: 5000, 100: 50_000, 1000: 10_000, 10_000: 2000}  # By experts.
 BEST_CUTS = {"G1": 11624, "G11": 564, "G14": 3064, "G22": 13359, "G43": 6660}
 
 
@@ -65,7 +66,7 @@ def shortest_loop(losses):
 
 def experts(page: Page, cut: int) -> None:
     rows = []
-    for n, rounds in ((4, 10_000), (36, 5000), (10, 200_000), (100, 50_000), (1000, 10_000)):
+    for n, rounds in ROUNDS.items():
         losses = np.random.default_rng(n).random((rounds // cut, n))
         backtest = partial(mr.backtest, mr.Experts(n), losses, "fll")
         if not np.array_equal(backtest().costs, lazy_loop(losses)):

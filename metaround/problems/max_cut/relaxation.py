@@ -13,7 +13,8 @@ from metaround.problems.max_cut.semidefinite import LowRankSolver
 from metaround.relaxation import Relaxation
 from metaround.relaxation.region import Projector, Region
 
-_CONIC_NODES = 40  # A general solver's time grows as the sixth power of the nodes.
+# A general solver's time grows as the sixth power of the nodes, and learners project every round.
+_TESTED_NODES, _PROJECTED_NODES = 40, 20
 
 
 class CutRelaxation(Relaxation):
@@ -34,7 +35,7 @@ class _CutRegion:
 
     def __init__(self, solver: LowRankSolver) -> None:
         self._solver = solver
-        self._small = len(solver.edges.nodes) <= _CONIC_NODES
+        self._size = len(solver.edges.nodes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _CutRegion, (self._solver,)
@@ -54,9 +55,9 @@ class _CutRegion:
         return self._solver
 
     def projector(self) -> Projector:
-        if not self._small:
+        if self._size > _PROJECTED_NODES:
             raise UnsuitableError(
-                f"Projecting on the relaxation of a cut takes too long above {_CONIC_NODES} "
+                f"Projecting on the relaxation of a cut takes too long above {_PROJECTED_NODES} "
                 "nodes. Use a learner that needs only the oracle, such as 'fll'."
             )
         return self._conic.projector()
@@ -66,6 +67,7 @@ class _CutRegion:
         i = int(np.abs(x - 0.5).argmax())
         if abs(x[i] - 0.5) > 0.5 + tolerance:
             return f"{describe(i)} comes to {x[i]:.9g}, but must be between 0 and 1"
-        return self._conic.violation(x, describe, tolerance) if self._small else None
+        small = self._size <= _TESTED_NODES
+        return self._conic.violation(x, describe, tolerance) if small else None
 
     fault = violation  # No coordinate is declared whole.
