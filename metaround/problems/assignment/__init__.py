@@ -43,7 +43,7 @@ class Assignment(Problem):
         columns: int | Iterable[Hashable] | None = None,
         *,
         capacity: Any = 1,
-        forbidden: Any = (),
+        forbidden: Any = None,
         cost: Any = None,
         optional: bool = False,
         sense: Literal["min", "max"] = "min",
@@ -67,7 +67,7 @@ class Assignment(Problem):
         pairs = Coordinates(shape, product(self.rows.names, self.columns.names) if named else None)
 
         self.optional, self.capacity = bool(optional), self._capacities(capacity)
-        self.allowed = ~_marked(forbidden, pairs, "forbidden")
+        self.allowed = ~_marked(() if forbidden is None else forbidden, pairs, "forbidden")
         if choices is not None:
             listed = [(row, name) for row, names in choices.items() for name in names]
             self.allowed &= _marked(listed, pairs, "The allowed pairs")
@@ -171,7 +171,9 @@ def _listed(columns: Any, row: Hashable) -> list[Hashable]:
 
 def _marked(given: Any, pairs: Coordinates, what: str) -> Mask:
     """A list of pairs, or a Boolean matrix, as a Boolean matrix."""
-    if is_pandas(given, "DataFrame") or getattr(given, "dtype", None) == np.bool_:
+    if is_pandas(given, "DataFrame") or (
+        _is_matrix(given) and len(given) and _is_boolean(given[0])
+    ):
         return np.asarray(pairs.vector(given, what, missing=0.0).reshape(pairs.shape) != 0)
     try:
         listed: list[Hashable] = list(dict.fromkeys((row, column) for row, column in given))
@@ -181,6 +183,10 @@ def _marked(given: Any, pairs: Coordinates, what: str) -> Mask:
     if listed:
         marks[pairs.positions(listed, what, complete=False)] = True
     return marks.reshape(pairs.shape)
+
+
+def _is_boolean(row: Any) -> bool:
+    return all(isinstance(entry, bool | np.bool_) for entry in row)
 
 
 def _named(side: Coordinates, chosen: Indices, kind: str) -> str:

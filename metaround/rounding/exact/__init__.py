@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Stopped, Vector
 from metaround.clock import OutOfTimeError
 from metaround.oracle import CheckedOracle
-from metaround.rounding.exact.approach import Approach
+from metaround.rounding.exact.approach import ARRIVED, Approach
 from metaround.rounding.exact.face import Face, Inequality
 from metaround.rounding.search import Progress
 
@@ -88,7 +88,7 @@ class ExactSearch:
                 # The nearest mean is outside the box, but another may be inside.
                 boxed = Approach(self._given[self._support], self._radius)
                 self._pursue(boxed, 0.0, patience=0)
-                if boxed.error <= NEAR / 50:
+                if boxed.error <= ARRIVED:
                     return self._mixture(boxed)
             return self._faces[-1].separate(self._given, approach.obstacle)
         except (OutOfTimeError, KeyboardInterrupt) as reason:

@@ -13,7 +13,7 @@ from metaround.rounding.pool import Pool, add
 # Takes a loss of any signs, and returns a cheap solution, or None if it finds none.
 Finder = Callable[[Vector], Vector | None]
 
-_ARRIVED = 1e-12
+ARRIVED = 1e-10  # Any nearer, and the noise in x itself would be chased.
 
 
 class Approach:
@@ -68,7 +68,7 @@ class Approach:
                 return
             if report is not None:
                 report()
-            if self.error <= _ARRIVED:
+            if (np.abs(self.offset) <= ARRIVED * np.maximum(1.0, self._scale / 1000)).all():
                 return
             if self.gap > hopeless and (patience := patience - 1) < 0:
                 return
