@@ -16,7 +16,7 @@ from metaround.rounding.methods import METHODS
 from metaround.rounding.pool import Pool, add, expand, mix, padded
 from metaround.rounding.search import Search
 
-_AGE = 30  # Each round starts the schedule here, where eta is about 4 / beta.
+_AGE = 15  # Each round starts the schedule here, where eta is about 2.5 / beta.
 
 
 @dataclass(frozen=True, eq=False)
