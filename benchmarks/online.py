@@ -34,7 +34,7 @@ def run(quick: bool) -> None:
     )
     for *_, spec in TABLE:  # Loads the kernels.
         mr.backtest(random_cover(3, 4), independent(4, 2), spec.format(scales=""))
-    _table(page, 100 if quick else 2000, 3 if quick else 30)
+    _table(page, 100 if quick else 2000, 3 if quick else 20)
     _speed(page, 200 if quick else 2000)
     page.save()
 
@@ -55,11 +55,11 @@ def _table(page: Page, rounds: int, few: int) -> None:
     alpha = cover.oracle().ratio
     page.heading("20 items and 100 sets")
     page.text(
-        f"{rounds:,} rounds, with α = {alpha:.2f}. `kkl` and `garber` are told the horizon and that "
-        "no useful cover has more than 20 sets. `kkl` uses line search, and `garber` looks for its "
-        "lottery every n steps of the ellipsoid, to stop early. Fujita et al.'s learner solves a "
-        f"conic program for each oracle call, so it plays only the first {few} rounds; the last row "
-        "is `metarounded` on those."
+        f"{rounds:,} rounds, with α = {alpha:.2f}. `kkl` and `garber` are told the horizon, and "
+        "that no useful cover has more than 20 sets. `kkl` uses line search, and `garber` looks "
+        "for its lottery every n steps of the ellipsoid, to stop early. Fujita et al.'s learner "
+        f"solves a conic program for each oracle call, so it plays only the first {few} rounds; "
+        "the last row is `metarounded` on those."
     )
     figure = Figure(figsize=(10, 3.8), layout="constrained")
     for ax, (stream, losses) in zip(
@@ -100,11 +100,12 @@ def _table(page: Page, rounds: int, few: int) -> None:
             [*theory, "calls a round", "cost / best", "regret", "α-regret", "time a round"], rows
         )
         ours, peers = results["metarounded"], [results[spec] for *_, spec in TABLE[:4]]
+        fewer = min(peer.oracle_calls for peer in peers) / ours.oracle_calls
+        dearer = ours.expected_cost / min(peer.expected_cost for peer in peers)
         page.text(
-            f"`metarounded` makes 1/{min(peer.oracle_calls for peer in peers) / ours.oracle_calls:.1f} "
-            "of the oracle calls of the thriftiest of `kkl` and `garber`, and costs "
-            f"{ours.expected_cost / min(peer.expected_cost for peer in peers):.3f} times as much as "
-            f"the cheapest. On the first {few} rounds, set-up included, it is "
+            f"`metarounded` makes 1/{fewer:.1f} of the oracle calls of the thriftiest of `kkl` and "
+            f"`garber`, and costs {dearer:.3f} times as much as the cheapest. "
+            f"On the first {few} rounds, set-up included, it is "
             f"{times[FUJITA] / times[short[-1]]:,.0f} times as fast as Fujita et al.'s learner; a "
             f"round of the whole run is {times[FUJITA] / times['metarounded']:,.0f} times as fast."
         )

@@ -18,7 +18,7 @@ def run(quick: bool) -> None:
     rounds, seeds = (200, range(2)) if quick else (2000, range(5))
     page = Page("online_auto", "The default learner against its members", quick=quick)
     page.text(
-        f"Each figure is a mean over {len(seeds)} seeds of the cost, or gain, over that of the best "
+        f"Each figure is the mean cost or gain of {len(seeds)} seeds, over that of the best "
         "fixed solution. It can pass 1 either way, since a learner may change its decision. The "
         "last column is how far `auto` trails its best member, which differs from row to row."
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.jit import kernel
-from metaround.online.drawing import Certain, Choices, Drawing, pick
+from metaround.online.drawing import Blend, Certain, Choices, Drawing, pick
 from metaround.online.learner import Learner, UnsuitableError
 from metaround.online.metarounded import Metarounded
 from metaround.online.rules import Discounted, Last, Leader
@@ -71,7 +71,7 @@ class Auto(Drawing):
             self.anchor.mean = parts[-1].mean.copy()
         elif self.anchor is not None:
             parts.append(Certain(self.anchor._current()))
-        return _Blend(parts, self.weights)
+        return Blend(parts, self.weights)
 
     def _decide(self) -> Vector:
         if self.lazy:
@@ -120,24 +120,6 @@ def _anchor(oracle: ProblemOracle, seed: int) -> Learner | None:
         with suppress(UnsuitableError):
             return create(name, oracle, seed, {})
     return None
-
-
-class _Blend:
-    """Lotteries, mixed in the given shares."""
-
-    def __init__(self, parts: list[Choices], shares: Vector) -> None:
-        self._parts = parts
-        weighed = list(zip(shares.tolist(), parts, strict=True))
-        self.weights = np.concatenate([share * part.weights for share, part in weighed])
-        self.keys = np.concatenate([part.keys for part in parts])
-        self.mean: Vector = shares @ np.array([part.mean for part in parts])
-
-    def solution(self, k: int) -> Vector:
-        for part in self._parts:
-            if k < len(part.weights):
-                break
-            k -= len(part.weights)
-        return part.solution(k)
 
 
 @kernel

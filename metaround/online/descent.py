@@ -51,7 +51,8 @@ class GradientDescent(Descent):
             else euclidean_projector(polytope, tolerance)
         )
         self.point = self._project(np.full(relaxation.coordinates.n, float(sign < 0)))
-        self.radius = radius or sqrt(max(1.0, np.abs(self.point).sum(), self.point @ self.point))
+        size = max(1.0, np.abs(self.point).sum(), self.point @ self.point)
+        self.radius = radius or sqrt(size / 2)
         self._squares = 0.0
 
     def step(self, loss: Vector) -> None:

@@ -71,6 +71,27 @@ class Certain:
         return self.mean
 
 
+class Blend:
+    """Lotteries, mixed in the given shares."""
+
+    def __init__(self, parts: list[Choices], shares: Vector) -> None:
+        self._parts = parts
+        weighed = zip(shares.tolist(), parts, strict=True)
+        self.weights = np.concatenate([share * part.weights for share, part in weighed])
+        self.mean: Vector = shares @ np.array([part.mean for part in parts])
+
+    @property
+    def keys(self) -> Indices:
+        return np.concatenate([part.keys for part in self._parts])
+
+    def solution(self, k: int) -> Vector:
+        for part in self._parts:
+            if k < len(part.weights):
+                break
+            k -= len(part.weights)
+        return part.solution(k)
+
+
 class Drawing(Learner):
     """Draws each decision from `_lottery`, afresh or lazily.
 

@@ -9,6 +9,7 @@ from metaround.arrays import NOISE, Vector
 from metaround.errors import MetaroundError, require_choice
 from metaround.online.descent import Descent, EntropicDescent, GradientDescent
 from metaround.online.drawing import Certain, Choices, Drawing, Listed
+from metaround.online.leaning import Leaning
 from metaround.online.learner import Needs, UnsuitableError
 from metaround.online.state import Stateful
 from metaround.online.table import Count, Positive
@@ -104,11 +105,14 @@ class Metarounded(Drawing):
     (Fujita, Hatano and Takimoto, 2013). `method` is any of `metaround`'s: "softboost" gives their
     learner. Gradient descent takes `radius`, and entropic descent `size` and `scale`; none of them
     is needed, nor is the `horizon`, which only starts the slack at its final size.
+
+    With `lean`, which is the default for the default method, each lottery then leans towards a
+    solution that has been cheap, as far as the run's worst beta allows.
     """
 
     name = "metarounded"
     needs = Needs(relaxation=True)
-    _saved = ("descent", "rounder")
+    _saved = ("descent", "rounder", "_leaning")
 
     def __init__(
         self,
@@ -119,6 +123,7 @@ class Metarounded(Drawing):
         method: str = "auto",
         eps: Positive | None = None,
         lazy: bool = False,
+        lean: bool | None = None,
         radius: Positive | None = None,
         size: Positive | None = None,
         scale: Positive | None = None,
@@ -142,6 +147,8 @@ class Metarounded(Drawing):
             self.descent = GradientDescent(relaxation, self.sign, rounder.tolerance, radius)
         rounder.try_on(self.descent.point)
         self.needs = Needs(relaxation=True, nonnegative_losses=not rounder.decomposes)
+        leans = (method == "auto" if lean is None else lean) and not rounder.decomposes
+        self._leaning = Leaning(self.oracle, self.sign) if leans else None
         self.alpha, self.guarantee = rounder.alpha, rounder.promise()
 
     @property
@@ -154,7 +161,13 @@ class Metarounded(Drawing):
         return self.rounder.beta
 
     def _lottery(self) -> Choices:
-        return self.rounder.round(self.descent.point, max(self.rounds + 1, self.horizon))
+        point, t = self.descent.point, max(self.rounds + 1, self.horizon)
+        choices = self.rounder.round(point, t)
+        if self._leaning is None or self.beta is None:
+            return choices
+        return self._leaning.apply(choices, self.rounder.target(point, t), self.beta, self.rounds)
 
     def _learn(self, loss: Vector) -> None:
         self.descent.step(loss)
+        if self._leaning is not None:
+            self._leaning.learn(loss)
