@@ -96,6 +96,8 @@ def test_own_costs_are_a_burden():
         "person,place,cost\nann,mon,1\nann,tue,5\nbob,mon,2\n",
         "Cost;Day;Worker\n1;mon;ann\n5,0;tue;ann\n2;mon;bob\n",
         ",mon,tue\nann,1,5\nbob,2,\n",
+        "mon,tue,person\n1,5,ann\n2,,bob\n",
+        "person,place,note,cost\nann,mon,ok,1\nann,tue,,5\nbob,mon,,2\n",
     ],
 )
 def test_tables(text, tmp_path):
@@ -112,6 +114,9 @@ def test_tables(text, tmp_path):
         ("a.csv", "ann,mon,1\nbob,tue,2\n", "Make the first line"),
         ("a.csv", "person,place\nann,mon\nann,mon\n", "line 3.*repeated"),
         ("a.soi", "# NUMBER ALTERNATIVES: 2\n# NUMBER VOTERS: 3\n2: 1,2\n", "cut off"),
+        ("a.csv", "person,place\nann,mon\nANN,tue\n", "line 3.*'ANN'"),
+        ("a.csv", "place,cost\nmon,1\ntue,2\n", "Make the first line"),
+        ("a.csv", ",a,b,c\nann,1,2,3\nTotal,1,2,3\n", "line 3.*totals"),
         ("a.soi", "# NUMBER ALTERNATIVES: 2\n1: 1,3\n", "line 2"),
         ("a.soi", "# NUMBER ALTERNATIVES: 999999999\n1: 1\n", "limit"),
     ],

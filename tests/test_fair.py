@@ -86,6 +86,13 @@ def test_panels(seed):
         each.verify(problem)
 
 
+def test_many_people_share_few_coordinates():
+    rng = np.random.default_rng(0)
+    solutions, shares = rng.integers(0, 2, (12, 4)).astype(float), rng.integers(0, 4, (14, 4))
+    lottery = mr.fair(listed(solutions, ratio=1), shares=shares)
+    assert lottery.chances == pytest.approx(leximin(solutions @ shares.T), abs=1e-6)
+
+
 def test_merging_people_changes_nothing():
     problem = mr.Quotas(*generated(60, 10, FOUR, 0, seed=1))
     merged, each = mr.fair(problem), mr.fair(problem, oracle="exact")

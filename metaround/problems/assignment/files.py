@@ -17,6 +17,7 @@ from metaround.tables.layout import read_grid
 from metaround.tables.matching import first_repeat, require_distinct
 from metaround.tables.names import COST_WORDS, fold, listed
 from metaround.tables.numbers import is_missing, is_number
+from metaround.tables.spelling import people_in
 from metaround.text import FilePath, line_error, quoted
 
 _GAINS = ("gain", "score", "utility", "points", "preference", "profit")
@@ -34,7 +35,7 @@ def read_table(
     """A row for each allowed pair, perhaps with a cost or gain; or a matrix of costs."""
     grid = read_grid(file.path, expected=(*_ROWS, *_COLUMNS, *_GAINS, *_COSTS))
     table, gains = grid.with_header(), False
-    if all(is_number(cell) or is_missing(cell) for cell in grid.row(0)) and grid.row(0)[0]:
+    if all(map(_is_amount, grid.row(0))) and grid.row(0)[0]:
         if len(grid.header) in (2, 3) and len(grid) != len(grid.header):
             raise grid.error(0, "this could be pairs or a matrix. Add a header: person,place,cost.")
         matrix, columns = grid.matrix(allow_missing=True), grid.header
@@ -45,10 +46,11 @@ def read_table(
     if _lists_pairs(pairs := table.without_index()):
         rows, columns, costs, priced, gains = _pairs(pairs)
     else:
-        rows, columns, priced = table.names(0), table.header[1:], True
-        require_distinct(body := table.select(range(1, len(table.header))), rows)
-        costs = body.matrix(allow_missing=True)
-        gains = fold(table.header[0]) in _GAINS
+        side = table.find(*_ROWS, *_GAINS) or 0
+        body = table.select([j for j in range(len(table.header)) if j != side])
+        rows, columns, priced = people_in(table, side), body.header, True
+        require_distinct(body, rows)
+        costs, gains = body.matrix(allow_missing=True), fold(table.header[side]) in _GAINS
     return Assignment(
         rows,
         columns,
@@ -62,27 +64,39 @@ def read_table(
 
 def _lists_pairs(table: Table) -> bool:
     titles = [fold(title) for title in table.header]
-    if len(titles) < 2 or len(titles) > 3:
-        return False
+    if len(titles) not in (2, 3):
+        return not {*titles}.isdisjoint(_ROWS) and not {*titles}.isdisjoint(_COLUMNS)
     named = any(title in (*_COLUMNS, *_GAINS, *_COSTS) for title in titles[1:])
-    return named or not any(is_number(cell) or is_missing(cell) for cell in table.column(1))
+    worded = [j for j in range(len(titles)) if not any(map(_is_amount, table.column(j)))]
+    return named or len(worded) > 1
+
+
+def _is_amount(cell: str) -> bool:
+    return is_number(cell) or is_missing(cell)
+
+
+def _sides(table: Table, value: int | None) -> list[int]:
+    """The columns of people and of places. Others may hold remarks, but no numbers."""
+    rest = [j for j in range(len(table.header)) if j != value]
+    person, place = table.find(*_ROWS), table.find(*_COLUMNS)
+    others = [j for j in rest if j not in (person, place)]
+    if person is not None and place is not None:
+        others = [j for j in others if fold(table.header[j]) != "id"]
+        if value is not None or not any(any(map(is_number, table.column(j))) for j in others):
+            return [person, place]
+    elif len(rest) == 2 and len(others) == 1:
+        return [others[0] if j is None else j for j in (person, place)]
+    raise table.error(
+        None,
+        f"it is unclear what the columns {listed(table.header)} hold. Make the first line "
+        "person,place, and add cost or gain for a third column.",
+    )
 
 
 def _pairs(table: Table) -> tuple[list[str], list[str], Vector, bool, bool]:
     """The names, the amounts with NaN for absent pairs, whether any are given, and as gains."""
-    value = table.find(*_GAINS, *_COSTS, *_CHANCES) if len(table.header) == 3 else None
-    sides = [j for j in range(len(table.header)) if j != value]
-    titles = [fold(table.header[j]) for j in sides]
-    known = any(title in _ROWS + _COLUMNS for title in titles)
-    if len(sides) != 2 or not known:
-        raise table.error(
-            None,
-            f"it is unclear what the columns {listed(table.header)} hold. Make the first line "
-            "person,place, and add cost or gain for a third column.",
-        )
-    if titles[0] in _COLUMNS or titles[1] in _ROWS:
-        sides.reverse()
-    cells = [table.names(j) for j in sides]
+    value = table.find(*_GAINS, *_COSTS, *_CHANCES)
+    cells = [people_in(table, j) for j in _sides(table, value)]
     rows, columns = ({name: i for i, name in enumerate(dict.fromkeys(side))} for side in cells)
     require_at_most(len(rows) * len(columns), MAX_COORDINATES, "People times places")
     flat = np.array([rows[a] * len(columns) + columns[b] for a, b in zip(*cells, strict=True)])

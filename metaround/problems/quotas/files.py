@@ -9,6 +9,7 @@ from metaround.problems.source import Source
 from metaround.tables import Table, read_table
 from metaround.tables.matching import require_distinct
 from metaround.tables.names import Labels, fold, listed
+from metaround.tables.spelling import people_in
 from metaround.text import FilePath, quoted
 
 _IDS = ("id", "name", "person")
@@ -83,7 +84,7 @@ def _names(table: Table, features: list[int]) -> list[Hashable]:
     titles = {j: fold(title) for j, title in enumerate(table.header) if j not in features}
     ids = [j for j, title in titles.items() if title == "id" or title.endswith(("_id", " id"))]
     if ids := ids or [j for j, title in titles.items() if title in _IDS]:
-        require_distinct(table.select(ids[:1]), names := table.names(ids[0]))
+        require_distinct(table.select(ids[:1]), names := people_in(table, ids[0]))
         return [*names]
     cells = table.column(0)
     distinct = 0 in titles and all(cells) and len(set(cells)) == len(cells)
