@@ -109,7 +109,7 @@ def _table(page: Page, rounds: int, few: int) -> None:
             f"{times[FUJITA] / times[short[-1]]:,.0f} times as fast as Fujita et al.'s learner; a "
             f"round of the whole run is {times[FUJITA] / times['metarounded']:,.0f} times as fast."
         )
-    ax.legend(fontsize="small")
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     page.figure(figure, "regret", "Regret by round at 20 items and 100 sets")
 
 

@@ -43,6 +43,9 @@ def run(quick: bool) -> None:
             shares.append(auto / min(members[1:]))
         if name.startswith("cover") and (ax := next(axes, None)):
             runs.plot(ax).set(title=name, ylim=(0, 2 * max(first.best_cost, auto) / rounds))
+            ax.lines[0].set(linewidth=5, alpha=0.6)  # It would hide under its best member.
+            legend = ax.get_legend()
+            legend.remove()
     page.table(
         ["problem and losses", "rounds", "`auto`", *(f"`{m}`" for m in MEMBERS), "trails by"], rows
     )
@@ -53,6 +56,8 @@ def run(quick: bool) -> None:
         f"the cover, against the adversary of all three rules, it pays {max(shares):.2f} of what "
         "the best of them pays."
     )
+    names = [text.get_text() for text in legend.get_texts()]
+    figure.legend(legend.legend_handles, names, loc="outside lower center", ncols=len(names))
     page.figure(figure, "cover", "Mean cost a round on four kinds of losses")
     page.text(
         "The series are by Cover (`nyse_o`); Borodin, El-Yaniv and Gogan (`djia`); Li and Hoi "

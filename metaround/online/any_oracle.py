@@ -1,6 +1,7 @@
 """What the learners for any approximation oracle share: the extended oracle, and their scales."""
 
 from math import sqrt
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -8,6 +9,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Vector
 from metaround.online.drawing import Drawing, Listed
 from metaround.online.learner import Needs, UnsuitableError
+from metaround.online.state import Names
 from metaround.problem import Problem, ProblemOracle
 
 _NEGLIGIBLE = 1e-9  # A solution with less weight leaves the lottery.
@@ -22,7 +24,7 @@ class AnyOracle(Drawing):
     """
 
     _resized = ("_shares", "_starts", "_index", "_value")
-    _saved = ("radius", "gradient_bound", *_resized)
+    _saved: ClassVar[Names] = ("radius", "gradient_bound", *_resized)
 
     def __init__(
         self,

@@ -90,7 +90,7 @@ class Auto(Drawing):
         return chosen._current()
 
     def _learn(self, loss: Vector) -> None:
-        charges = [rule._current() @ loss for rule in self._rules]
+        charges = [float(rule._current() @ loss) for rule in self._rules]
         if self.anchor is not None:
             charges.append(self._anchor_charge(self.anchor, loss))
         self.gap = adahedge(self.charged, self.gap, self.weights, np.array(charges))

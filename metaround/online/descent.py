@@ -1,12 +1,13 @@
 """Online learners over a relaxation. Their `point` is fractional, and is rounded elsewhere."""
 
 from math import log, sqrt
+from typing import ClassVar
 
 import numpy as np
 
 from metaround.arrays import Vector
 from metaround.online.learner import UnsuitableError
-from metaround.online.state import Stateful
+from metaround.online.state import Names, Stateful
 from metaround.relaxation import Relaxation
 from metaround.relaxation.highs import UnboundedError
 from metaround.relaxation.projection import EntropicProjector, euclidean_projector
@@ -18,7 +19,7 @@ class Descent(Stateful):
 
     point: Vector
     _project: Projector
-    _saved = ("point", "_multipliers")
+    _saved: ClassVar[Names] = ("point", "_multipliers")
 
     @property
     def _multipliers(self) -> Vector:
@@ -79,7 +80,7 @@ class EntropicDescent(Descent):
         if polytope is None or polytope.has_auxiliaries:
             raise UnsuitableError(
                 "Entropic descent needs a relaxation of linear constraints on the coordinates "
-                "alone. Use gradient descent."
+                "alone. Try the learner 'metarounded' with gradient descent, or 'bandit'."
             )
         n = polytope.n
         self.size = max(1.0, size or _largest_sum(relaxation))

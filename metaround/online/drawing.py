@@ -1,7 +1,7 @@
 """Learners that make a lottery each round, and the two ways to draw from it."""
 
 from functools import cached_property
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Indices, Vector
 from metaround.jit import kernel
 from metaround.online.learner import Learner
+from metaround.online.state import Names
 from metaround.problem import ProblemOracle
 from metaround.rounding.pool import Entries, key_of
 
@@ -101,7 +102,7 @@ class Drawing(Learner):
     decisions can exploit that they linger.
     """
 
-    _saved = ("expected_cost", "mean", "_held", "_held_key", "_keys", "_weights")
+    _saved: ClassVar[Names] = ("expected_cost", "mean", "_held", "_held_key", "_keys", "_weights")
 
     def __init__(self, oracle: ProblemOracle, seed: int, lazy: bool) -> None:
         super().__init__(oracle, seed)

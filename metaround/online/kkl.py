@@ -51,7 +51,7 @@ class KakadeKalaiLigett(AnyOracle):
             edge = self.point - vertex
             if (gap := away @ edge) <= tolerance:
                 break
-            moves.append(min(1.0, gap / (edge @ edge)))
+            moves.append(min(1.0, float(gap / (edge @ edge))))
             self.point = self.point - moves[-1] * edge
             solutions.append(solution)
         if moves:

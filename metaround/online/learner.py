@@ -1,7 +1,7 @@
 """The protocol that every learner follows."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError
 from metaround.limits import MAX_LOSS
-from metaround.online.state import Stateful
+from metaround.online.state import Names, Stateful
 from metaround.problem import OracleLike, Problem, ProblemOracle
 from metaround.text import FilePath
 
@@ -77,7 +77,7 @@ class Learner(Stateful):
 
     # A warm solver breaks ties by its history, which a saved state does not hold.
     _resets_oracle = True
-    _saved = ("rounds", "cost", "rng", "_decision", "_calls")
+    _saved: ClassVar[Names] = ("rounds", "cost", "rng", "_decision", "_calls")
 
     def __init__(self, oracle: ProblemOracle, seed: int) -> None:
         self.problem = oracle.problem

@@ -72,7 +72,7 @@ def losses_of(given: Any, coordinates: Coordinates, rounds: int | None) -> LossT
 
 def _from_array(given: Any, coordinates: Coordinates) -> Vector:
     if isinstance(given, np.ma.MaskedArray):
-        given = given.astype(np.float64).filled(np.nan)
+        given = np.ma.filled(given.astype(np.float64), np.nan)
     ready = isinstance(given, np.ndarray) and given.dtype == np.float64
     values = np.ascontiguousarray(given) if ready else as_floats(given, "The losses")
     if values.size and values.shape[1:] not in (coordinates.shape, (coordinates.n,)):

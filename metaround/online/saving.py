@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from metaround import storage
+from metaround.arrays import Vector
 from metaround.errors import MetaroundError
 from metaround.online.learner import Learner, Option
 from metaround.online.table import create
@@ -72,6 +73,7 @@ def fingerprint(problem: Problem) -> Fingerprint:
         for part in (*rows, polytope.lower, polytope.upper, polytope.integer):
             digest.update((part + 0.0).astype("<f8").tobytes())
         return Fingerprint(digest.hexdigest(), [])
+    solve: Callable[[Vector], Vector]
     if problem.has_relaxation:
         solve = problem.relaxation.region.solver().minimize
     elif problem.oracle().exact:

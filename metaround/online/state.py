@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+Names = tuple[str, ...]
 State = dict[str, NDArray[Any]]
 
 
@@ -17,8 +18,8 @@ class Stateful:
     is named in `_resized`.
     """
 
-    _saved: ClassVar[tuple[str, ...]] = ()
-    _resized: ClassVar[tuple[str, ...]] = ()
+    _saved: ClassVar[Names] = ()
+    _resized: ClassVar[Names] = ()
 
     def _saved_names(self) -> list[str]:
         return [name for kind in type(self).__mro__ for name in vars(kind).get("_saved", ())]

@@ -23,7 +23,7 @@ class BestExpert(Routine):
         solution[loss.argmin()] = 1.0
         return solution
 
-    def many(self, losses: Vector) -> tuple[Vector, Any, Any]:  # type: ignore[override]
+    def many(self, losses: Vector) -> tuple[Vector, Any, Any]:
         ones = np.ones(len(losses), np.int32)
         return ones.astype(np.float64), losses.argmin(axis=1).astype(np.int32), ones
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from metaround.arrays import Vector
+from metaround.arrays import Indices, Vector
 from metaround.jit import vector_kernel
 
 Places = NDArray[np.uint32]  # Unsigned, so that numba does not test for negative indices.
@@ -20,7 +20,7 @@ class Rows(NamedTuple):
     """A polytope by rows. A row is met when it is within its `tolerance`."""
 
     starts: Places
-    index: Places
+    columns: Places
     value: Vector
     row_lower: Vector
     row_upper: Vector
@@ -45,7 +45,7 @@ def _move(
     """Add `step` to row j's multiplier; return the row's activity and its derivative."""
     activity = slope = 0.0
     for p in range(rows.starts[j], rows.starts[j + 1]):
-        i, a = rows.index[p], rows.value[p]
+        i, a = rows.columns[p], rows.value[p]
         z[i] += step * a
         x[i], slopes[i] = _point(z[i], rows.lower[i], rows.upper[i], entropic)
         activity += a * x[i]
@@ -57,8 +57,8 @@ def _move(
 def _target(rows: Rows, j: int, multiplier: float, activity: float) -> float:
     """The activity that row j should have."""
     if multiplier == 0:
-        return min(max(activity, rows.row_lower[j]), rows.row_upper[j])
-    return rows.row_lower[j] if multiplier > 0 else rows.row_upper[j]
+        return float(min(max(activity, rows.row_lower[j]), rows.row_upper[j]))
+    return float(rows.row_lower[j] if multiplier > 0 else rows.row_upper[j])
 
 
 @vector_kernel
@@ -70,7 +70,7 @@ def _sweep(
     for j in range(len(multipliers)):
         activity = slope = 0.0
         for p in range(rows.starts[j], rows.starts[j + 1]):
-            i, a = rows.index[p], rows.value[p]
+            i, a = rows.columns[p], rows.value[p]
             activity += a * x[i]
             slope += a * a * slopes[i]
         now = multipliers[j]
@@ -107,7 +107,7 @@ def _sweep(
 
 @vector_kernel
 def _newton_direction(
-    rows: Rows, tight: Places, x: Vector, slopes: Vector, multipliers: Vector
+    rows: Rows, tight: Indices, x: Vector, slopes: Vector, multipliers: Vector, damp: float
 ) -> Vector:
     """Solve for the `tight` rows together, by conjugate gradients on the unclipped coordinates."""
     count, room = len(tight), 1
@@ -118,7 +118,7 @@ def _newton_direction(
     for k, j in enumerate(tight):
         activity = slope = 0.0
         for p in range(rows.starts[j], rows.starts[j + 1]):
-            i, a = rows.index[p], rows.value[p]
+            i, a = rows.columns[p], rows.value[p]
             activity += a * x[i]
             slope += a * a * slopes[i]
             index[end], value[end] = i, a
@@ -129,9 +129,9 @@ def _newton_direction(
         )
         diagonal[k] = slope if slope > 1e-100 else 1.0
     scaled = residual / diagonal
-    size = np.sum(residual * scaled)
-    # Tight rows are often dependent; the damping keeps the step finite, and fades with the miss.
-    damping, goal = min(1e-3, np.sqrt(size)) * diagonal, 1e-4 * size
+    size = float(np.sum(residual * scaled))
+    # Tight rows are often dependent; the damping keeps the step finite.
+    damping, goal = damp * diagonal, 1e-4 * size
     direction, step, spread, image = np.zeros(count), scaled.copy(), np.empty(len(x)), scaled
     for _ in range(min(2 * count, 300)):
         if size <= goal:
@@ -160,11 +160,20 @@ def _newton_direction(
 
 @vector_kernel
 def _newton(
-    rows: Rows, multipliers: Vector, z: Vector, x: Vector, slopes: Vector, entropic: bool
-) -> None:
-    """Move all the multipliers that are not 0 at once, if that raises the dual objective."""
-    tight = np.flatnonzero(multipliers).astype(np.uint32)
-    direction = _newton_direction(rows, tight, x, slopes, multipliers)
+    rows: Rows,
+    multipliers: Vector,
+    z: Vector,
+    x: Vector,
+    slopes: Vector,
+    entropic: bool,
+    damp: float,
+) -> float:
+    """Move all the multipliers that are not 0 at once, if that raises the dual objective.
+
+    Return the part of the full step that was taken.
+    """
+    tight = np.flatnonzero(multipliers)
+    direction = _newton_direction(rows, tight, x, slopes, multipliers, damp)
     shift, moves = np.empty(len(z)), np.empty(len(tight))
     for length in (1.0, 0.5, 0.2, 0.05, 0.01):
         shift[:] = 0.0
@@ -173,9 +182,9 @@ def _newton(
             moves[k] = length * direction[k]
             if moves[k] / multipliers[j] < -1 and rows.row_lower[j] < rows.row_upper[j]:
                 moves[k] = -multipliers[j]
-            gain += moves[k] * _target(rows, j, multipliers[j], 0.0)
+            gain += moves[k] * _target(rows, int(j), multipliers[j], 0.0)
             for p in range(rows.starts[j], rows.starts[j + 1]):
-                shift[rows.index[p]] += moves[k] * rows.value[p]
+                shift[rows.columns[p]] += moves[k] * rows.value[p]
         for i in range(len(z)):
             new, _ = _point(z[i] + shift[i], rows.lower[i], rows.upper[i], entropic)
             gain -= _area(z[i], x[i], shift[i], new, entropic)
@@ -185,7 +194,8 @@ def _newton(
             for i in range(len(z)):
                 z[i] += shift[i]
                 x[i], slopes[i] = _point(z[i], rows.lower[i], rows.upper[i], entropic)
-            return
+            return length
+    return 0.0
 
 
 @vector_kernel
@@ -212,17 +222,18 @@ def ascend(
     for j in range(len(multipliers)):
         if multipliers[j] != 0:
             for p in range(rows.starts[j], rows.starts[j + 1]):
-                z[rows.index[p]] += multipliers[j] * rows.value[p]
+                z[rows.columns[p]] += multipliers[j] * rows.value[p]
     for i in range(len(y)):
         x[i], slopes[i] = _point(z[i], rows.lower[i], rows.upper[i], entropic)
-    before = np.inf
+    before, damp = np.inf, 1e-3
     for _ in range(sweeps):
         worst = _sweep(rows, multipliers, z, x, slopes, entropic)
         if worst == 0 or worst == np.inf:
             return worst == 0
         # Sweeps find the tight rows. Once they slow down, Newton steps alternate with them.
         if worst > 3 and (worst > 0.25 * before or before == 0):
-            _newton(rows, multipliers, z, x, slopes, entropic)
+            taken = _newton(rows, multipliers, z, x, slopes, entropic, damp)
+            damp = max(damp / 10, 1e-10) if taken == 1 else min(damp / max(taken, 0.01), 0.1)
             worst = 0
         before = worst
     return False
