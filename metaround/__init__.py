@@ -33,6 +33,7 @@ _HOMES = {
     "backtest": "api.online",
     "check_learner": "checks.learner",
     "check_oracle": "checks.oracle",
+    "compare": "api.compare",
     "fair": "api.fair",
     "learner": "api.online",
     "metaround": "api.rounding",
@@ -41,6 +42,7 @@ _HOMES = {
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from metaround.api.compare import compare as compare
     from metaround.api.fair import fair as fair
     from metaround.api.online import backtest as backtest
     from metaround.api.online import learner as learner

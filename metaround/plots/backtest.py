@@ -1,26 +1,21 @@
 """The picture of a backtest."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from metaround.arrays import Vector
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from metaround.plots.axes import axes
 
 _POINTS = 2000
 
 
 def plot_backtest(
-    costs: Mapping[str, Vector], best: float | None, word: str, ax: "Axes | None" = None
-) -> "Axes":
+    costs: Mapping[str, Vector], best: float | None, word: str, ax: Any = None
+) -> Any:
     """Draw running means of `costs`, seeds × rounds for each name, and a line at `best`."""
-    if ax is None:
-        import matplotlib.pyplot as plt
-
-        ax = plt.subplots(layout="constrained")[1]
+    ax = axes(ax)
     lines = []
     for table in costs.values():
         rounds = table.shape[1]

@@ -6,21 +6,14 @@ from typing import Any
 import numpy as np
 
 from metaround.arrays import Vector
+from metaround.plots.axes import axes
 
 _MOST_NAMES = 40
 
 
-def _axes(ax: Any) -> Any:
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot
-
-    return pyplot.subplots(layout="constrained")[1]
-
-
 def mean_against_point(x: Vector, mean: Vector, beta: float, ax: Any = None) -> Any:
     """One dot a coordinate, with the line of beta that bounds them."""
-    ax, used = _axes(ax), (x != 0) | (mean != 0)
+    ax, used = axes(ax), (x != 0) | (mean != 0)
     ends = np.array([x.min(initial=0.0), x.max()])
     ax.plot(ends, ends, color="0.6", linestyle=":", label="mean = x")
     if beta != 1 and np.isfinite(beta):
@@ -33,7 +26,7 @@ def mean_against_point(x: Vector, mean: Vector, beta: float, ax: Any = None) -> 
 
 def weights(values: Vector, ax: Any = None) -> Any:
     """The solutions' weights, heaviest first."""
-    ax = _axes(ax)
+    ax = axes(ax)
     _bars(ax, np.sort(values)[::-1])
     ax.set(xlabel="solutions, heaviest first", ylabel="weight")
     return ax
@@ -41,7 +34,7 @@ def weights(values: Vector, ax: Any = None) -> Any:
 
 def chances(values: Vector, names: Sequence[str], what: str, ax: Any = None) -> Any:
     """What each person can expect, least first."""
-    ax, order = _axes(ax), np.argsort(values.round(7), kind="stable")
+    ax, order = axes(ax), np.argsort(values.round(7), kind="stable")
     _bars(ax, values[order])
     ax.set(xlabel=f"people, by {what}", ylabel=what)
     if len(order) <= _MOST_NAMES:

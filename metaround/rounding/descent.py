@@ -16,6 +16,7 @@ from metaround.rounding.pool import Pool, add, drop_idle, mix
 from metaround.rounding.sweep import ABSENT, PATIENCE, Loads, price, sweep
 
 _MAX_SHARPNESS = 200.0
+_ASTRAY = 10.0  # The working lottery has gone astray this many 1 / eta above the best.
 _BIAS_RANGE = 2.0
 _BIAS_MEMORY = 0.992
 _EVEN = 0.11  # The part of a question's share that is spread evenly,
@@ -33,13 +34,14 @@ RECORD = np.dtype(
         ("mark", "f8"),  # The level at the last progress,
         ("marked", "i8"),  # and the calls by then.
         ("wait", "i8"),  # Progress has stalled after twice those calls and this many more.
+        ("exact", "?"),  # Whether the answers' values bound the level from below.
         ("calls", "i8"),
         ("age", "i8"),  # Where in the schedule of eta the run began.
         ("sweeps", "i8"),  # For each call.
         ("eta", "f8"),
+        ("ceiling", "f8"),  # On eta times the level.
         ("gain", "f8"),  # A running mean of how far the answers' values are from the mean's.
         ("window", "i8"),  # The number of lotteries in the running sum.
-        ("counted", "i8"),  # The number of coordinates that count.
     ],
     align=True,
 )
@@ -52,6 +54,8 @@ class State(NamedTuple):
     loads: Loads
     absent: Vector  # ABSENT where a coordinate does not count, and otherwise 0.
     summed: Vector  # The sum of the recent means.
+    even: Vector  # The loss of the even share.
+    steady: Vector  # A running mean of the losses.
     question: Vector
     answer: Vector
 
@@ -60,18 +64,21 @@ class State(NamedTuple):
 def begin(pool: Pool, state: State) -> None:
     """Start from the pool's best lottery, and pose the first question."""
     run, loads = state.record[0], state.loads
-    for k in range(pool.size[0]):
-        pool.weights[k], pool.summed[k] = pool.best[k], 0.0
-        pool.idle[k] *= pool.best[k] == 0
+    _take_best(pool, loads.mean)
+    pool.summed[: pool.size[0]] = 0.0
     drop_idle(pool, PATIENCE)
-    mix(pool, pool.weights, loads.mean)
-    run.calls = run.marked = run.window = run.counted = 0
+    run.calls = run.marked = run.window = 0
+    whole = 0.0
     for i in range(len(loads.scale)):
         state.absent[i] = loads.bias[i] = ABSENT if loads.scale[i] == 0 else 0.0
-        state.summed[i] = 0.0
-        run.counted += loads.scale[i] != 0
+        state.summed[i] = state.steady[i] = 0.0
+        # A packing would chase the huge gains of an even share, so its even loss is flat.
+        state.even[i] = max(loads.scale[i], -1.0)
+        whole += state.even[i] / loads.scale[i] if loads.scale[i] else 0.0
+    for i in range(len(loads.scale)):
+        state.even[i] /= whole
     run.level = run.mark = _level(loads.mean, loads.scale, state.absent)
-    run.gain = 0.0
+    run.gain, run.ceiling = 0.0, _MAX_SHARPNESS
     _pose(state, price(loads, 0.0)[1])
 
 
@@ -90,11 +97,21 @@ def absorb(pool: Pool, state: State) -> bool:
         mass, burden = price(loads, run.eta)
         if turn == 0:
             run.gain += (abs(burden - value) - run.gain) / 10
-        sweep(pool, loads, run.eta, mass, burden, _LEAST_GAIN * run.gain / run.sweeps)
+        sweep(
+            pool,
+            loads,
+            run.eta,
+            mass,
+            burden,
+            _LEAST_GAIN * run.gain / run.sweeps,
+            run.calls * run.sweeps + turn,
+        )
     _keep_best(pool, state)
     # A heuristic yields a little more for ever, so the bar for progress rises.
     if run.level < run.mark - run.progress * (1 + run.calls / 1000) * abs(run.level):
         run.mark, run.marked = run.level, run.calls
+    if run.exact and run.level <= run.worst + run.eps / 2:
+        return True
     stalls = (run.calls - run.wait) / (2 * run.marked + 1)
     # A run that cannot earn its guarantee ends too, later, and the LP master takes over.
     if run.level <= run.goal or stalls > (1 if run.level <= run.worst + run.eps else 4):
@@ -136,6 +153,17 @@ def _keep_best(pool: Pool, state: State) -> None:
         )
         for k in range(pool.size[0]):
             pool.best[k] = chosen[k] * factor
+    elif (working - run.level) * run.eta > _ASTRAY:
+        run.ceiling = max(run.eta * abs(run.level) / 2, 10.0)
+        _take_best(pool, mean)
+
+
+@kernel
+def _take_best(pool: Pool, mean: Vector) -> None:
+    for k in range(pool.size[0]):
+        pool.weights[k] = pool.best[k]
+        pool.idle[k] *= pool.best[k] == 0
+    mix(pool, pool.weights, mean)
 
 
 @kernel
@@ -151,8 +179,10 @@ def _shift_bias(state: State) -> None:
         store(bias, b, load(bias, b) * _BIAS_MEMORY + load(mean, b) * load(scale, b) * push)
         top = larger(top, load(bias, b))
     peak = largest(top)
+    # A stall may be a bottleneck of a few coordinates, which a wider range can single out.
+    floor = spread(-min(_BIAS_RANGE + (run.calls - run.marked) / 25, 14.0))
     for b in range(len(bias) // WIDTH):
-        store(bias, b, larger(load(bias, b) - peak, spread(-_BIAS_RANGE)) + load(state.absent, b))
+        store(bias, b, larger(load(bias, b) - peak, floor) + load(state.absent, b))
 
 
 @kernel
@@ -163,22 +193,40 @@ def _pose(state: State, burden: float) -> None:
     those where x is tiny.
     """
     run, loads = state.record[0], state.loads
-    sharpness = 1 / (1 / (0.6 + 0.22 * (run.age + run.calls) ** 0.8) + 1 / _MAX_SHARPNESS)
+    sharpness = 1 / (1 / (0.6 + 0.22 * (run.age + run.calls) ** 0.8) + 1 / run.ceiling)
     run.eta = sharpness / max(abs(run.level), abs(burden), 1e-12)
     mass, _ = price(loads, run.eta)
     even = _EVEN_WHEN_SHARP if run.calls % 4 == 3 else _EVEN
+    fresh = min(1.0, 6 / (run.calls + 1))
     for b in range(len(state.question) // WIDTH):
-        sharp = load(loads.loss, b) * ((1 - even) / mass)
-        store(state.question, b, sharp + load(loads.scale, b) * (even / run.counted))
+        sharp, steady = load(loads.loss, b) * (1 / mass), load(state.steady, b)
+        store(state.steady, b, steady + (sharp - steady) * fresh)
+        store(state.question, b, sharp * (1 - even) + load(state.even, b) * even)
+    if run.calls % 8 == 5 and run.level > run.worst + run.eps / 2:
+        _pose_steady(state)
+
+
+@kernel
+def _pose_steady(state: State) -> None:
+    """Ask at the mean of the recent losses, whose answer's value is the best bound to be had."""
+    scale, question, whole = state.loads.scale, state.question, 0.0
+    for i in range(len(scale)):
+        question[i] = state.steady[i] + _EVEN_WHEN_SHARP * state.even[i]
+        whole += question[i] / scale[i] if scale[i] else 0.0
+    for i in range(len(scale)):
+        question[i] /= whole
 
 
 @kernel
 def converse(
-    pool: Pool, state: State, oracle: Callable[..., int], data: NDArray[np.int32], n: int
+    oracle: Callable[..., int], pool: Pool, state: State, data: NDArray[np.int32], n: int, last: int
 ) -> bool:
-    """Run rounds with a compiled oracle for some milliseconds. Return whether the run is over."""
+    """Run rounds with a compiled oracle, for some milliseconds and up to call number `last`.
+
+    Return whether the run is over.
+    """
     index, value, work = np.empty(n + 1, np.int32), np.empty(n + 1), 0
-    while work < _CHUNK:
+    while work < _CHUNK and state.record[0].calls < last:
         used = pool.starts[pool.size[0]]
         if pool.size[0] == len(pool.keys) or used + n > len(pool.values):
             break

@@ -1,10 +1,11 @@
 """Entropy-regularised column generation without a solver: the default method."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from typing import Any, cast
 
-import numba
 import numpy as np
+from numba import typeof, types
 
 from metaround.arrays import Vector
 from metaround.rounding.descent import RECORD, State, absorb, begin, converse
@@ -21,9 +22,9 @@ _FINEST_EPS = 1e-3  # For more digits than this, an LP is quicker.
 def new_state(n: int) -> State:
     """A blank state whose vectors start on cache lines, where SIMD loads are quickest."""
     width = padded(n)
-    memory = np.zeros(9 * width + 8)
+    memory = np.zeros(11 * width + 8)
     start = -memory.ctypes.data % 64 // 8
-    vectors = tuple(memory[start : start + 9 * width].reshape(9, width))
+    vectors = tuple(memory[start : start + 11 * width].reshape(11, width))
     return State(np.zeros(1, RECORD), Loads(*vectors[:5]), *vectors[5:])
 
 
@@ -34,12 +35,15 @@ def step(pool: Pool, state: State, oracle: Callable[[Vector], Vector], n: int) -
 
 
 @cache
-def _compiled_rounds() -> Callable[..., bool]:
-    """`converse`, for any oracle of the right signature. Only so typed can numba cache it."""
-    table, vector = numba.int32[::1], numba.float64[::1]
-    oracle = numba.types.FunctionType(numba.int64(table, vector, table, vector))
-    pool, state = numba.typeof(Pool.empty(1, 1)), numba.typeof(new_state(1))
-    return converse.compile((pool, state, oracle, table, numba.int64))  # type: ignore[attr-defined,no-any-return]
+def _rounds_with(oracle: Any) -> Callable[..., bool]:
+    """`converse` for this kernel. Passed by its address, it leaves `converse` fit for the cache."""
+    table, vector, count = types.int32[::1], types.float64[::1], types.int64
+    signature = count(table, vector, table, vector)
+    pool, state = typeof(Pool.empty(1, 1)), typeof(new_state(1))
+    rounds = cast(Any, converse).compile(
+        (types.FunctionType(signature), pool, state, table, count, count)
+    )
+    return partial(rounds, types.CompileResultWAP(oracle.get_compile_result(signature)))
 
 
 def descend(search: Search) -> None:
@@ -49,11 +53,12 @@ def descend(search: Search) -> None:
     state = new_state(n)
     state.loads.scale[:n] = search.scale
     run = state.record[0]
-    run["worst"], run["eps"] = search.worst, search.eps
+    run["worst"], run["eps"], run["exact"] = search.worst, search.eps, search.checked.declared.exact
     run["goal"], run["progress"] = search.goal, max(search.eps, _FINEST_EPS) / 4
     # The dearer the oracle, the more it pays to sweep between its calls.
     costly = search.checked.declared.costly
-    run["sweeps"], run["wait"] = (1, 200) if compiled else (8, 30) if costly else (3, 100)
+    sweeps, wait = (1, 800) if compiled else (8, 100) if costly else (3, 400)
+    run["sweeps"], run["wait"] = sweeps, min(wait, 8 * n)
     begin(search.pool, state)
     over = False
     while not over:
@@ -62,11 +67,10 @@ def descend(search: Search) -> None:
             over = step(search.pool, state, search.oracle, n)
         else:
             before = int(run["calls"])
-            over = _compiled_rounds()(search.pool, state, *compiled, n)
+            last = 2**62 if search.callback is None else before + before // 4 + 1
+            over = _rounds_with(compiled.kernel)(search.pool, state, compiled.data, n, last)
             search.checked.calls += int(run["calls"]) - before
         search.level, search.worst = float(run["level"]), float(run["worst"])
-        if search.checked.declared.exact and search.level <= search.worst + search.eps / 2:
-            over = True  # An exact oracle's values bound the level from below.
         search.report()
 
 

@@ -115,7 +115,7 @@ class Search:
         try:
             value = self._open()
             self.report()
-            if self.level - value > self.eps / 100:  # Otherwise the solution is a multiple of x.
+            if self.level - value > self.eps / 2:  # Otherwise the solution is a multiple of x.
                 method(self)
         except _TargetReachedError:
             stopped = "target" if self.goal > -np.inf else stopped

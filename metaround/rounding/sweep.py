@@ -19,6 +19,8 @@ ABSENT = -1e300  # The bias of padding, and of coordinates that do not count.
 PATIENCE = 20  # Sweeps in a row for which a solution may be useless before it is left out.
 _OVERSHOOT = 1.15  # Steps a little past Newton's converge sooner.
 _MAX_GROWTH = 1.5  # The most by which one step may change an exponent.
+_REPRICE = 8  # Steps after which the estimated loss is worked out afresh.
+_VISITED = 100_000  # About the most entries that one sweep visits.
 _NEAR = 4.0  # An exponent this far below the top may change in proportion to its distance.
 
 
@@ -52,13 +54,19 @@ def price(loads: Loads, eta: float) -> tuple[float, float]:
 
 
 @kernel
-def sweep(pool: Pool, loads: Loads, eta: float, mass: float, burden: float, least: float) -> None:
-    """Step on each solution whose value is `least` or more from `burden`, the newest first."""
+def sweep(
+    pool: Pool, loads: Loads, eta: float, mass: float, burden: float, least: float, turn: int
+) -> None:
+    """Step on each solution whose value is `least` or more from `burden`, the newest first.
+
+    In a large pool the older solutions take turns.
+    """
     starts, blocks, masks, values = pool.starts, pool.blocks, pool.masks, pool.values
     weights, idle, loss, rate, mean = pool.weights, pool.idle, loads.loss, loads.rate, loads.mean
-    weight = 1.0
-    for k in range(pool.size[0] - 1, -1, -1):
-        if idle[k] >= PATIENCE:
+    size, weight, steps = pool.size[0], 1.0, 0
+    stride = 1 + starts[size] // _VISITED
+    for k in range(size - 1, -1, -1):
+        if idle[k] >= PATIENCE or (stride > 1 and k < size - 8 and (k + turn) % stride):
             continue
         entries = range(np.uint64(starts[k]), np.uint64(starts[k + 1]))
         costs = spread(0.0)
@@ -91,8 +99,12 @@ def sweep(pool: Pool, loads: Loads, eta: float, mass: float, burden: float, leas
             store(loss, b, where(mask, before + before * growth * (growth * 0.5 + 1.0), before))
             before = load(mean, b)
             store(mean, b, where(mask, before + step * values[e], before))
+        steps += 1
+        if steps % _REPRICE == 0:
+            mass, burden = price(loads, eta)
+            burden /= weight
     shrink = 1 / weight
-    for k in range(pool.size[0]):
+    for k in range(size):
         weights[k] *= shrink
     for i in range(len(mean)):
         mean[i] *= shrink

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from metaround.arrays import Indices, Vector
 from metaround.errors import InfeasibleError
 from metaround.jit import kernel
+from metaround.limits import MAX_COORDINATES
 from metaround.oracle import Compiled, Routine
 from metaround.relaxation.polytope import Polytope
 
 Table = NDArray[np.int32]
 Places = NDArray[np.uint32]
 _BLOCK = 128
+_SET_BITS = (1 << MAX_COORDINATES.bit_length()) - 1
 
 
 class Greedy(Routine):
@@ -99,15 +101,20 @@ def _tabulate(starts: Table, items: Table, demands: Vector, support: Indices) ->
 
 
 @kernel
-def _best_in(gain: Table, worth: Vector, block: int) -> int:
-    """The best ratio in a block of sets, as its bits, with the set's offset in the lowest ones.
+def _rank(gain: Table, worth: Vector, j: int) -> int:
+    """Set j's ratio as its bits, with j in the lowest ones.
 
-    Non-negative floats sort as their bits do, so this is an integer maximum, which runs on SIMD.
+    Non-negative floats sort as their bits do, so the best set is an integer maximum, on SIMD.
     """
+    ratio = np.float64(gain[np.uint64(j)] * worth[np.uint64(j)])
+    return int(ratio.view(np.int64) & ~_SET_BITS | j)
+
+
+@kernel
+def _best_in(gain: Table, worth: Vector, block: int) -> int:
     best = 0
     for k in range(_BLOCK):
-        j = np.uint64(block * _BLOCK + k)
-        best = max(best, (np.float64(gain[j] * worth[j]).view(np.int64) & -_BLOCK) | k)
+        best = max(best, _rank(gain, worth, block * _BLOCK + k))
     return best
 
 
@@ -122,23 +129,21 @@ def _cover(table: Table, loss: Vector, taken: Indices) -> NDArray[np.bool_]:
         worth[j] = 1 / (abs(loss[j]) + 1e-290)
         chosen[j] = forced[j]
     # Gains only fall, so a block's last best bounds its present one.
-    bounds = np.full(blocks, np.iinfo(np.int64).max)
+    bounds = np.empty(blocks, np.int64)
+    for block in range(blocks):
+        bounds[block] = _best_in(gain, worth, block)
     picks, covered = np.empty(n, np.uint32), np.empty(m + 1, np.uint32)
-    count = done = 0
+    count = done = j = 0
     while done < m or count < len(taken):
         if count < len(taken):
             j = taken[count]
         else:
-            block = 0
-            for b in range(blocks):
-                block = b if bounds[b] > bounds[block] else block
-            best = bounds[block] = _best_in(gain, worth, block)
-            stale = False
-            for b in range(blocks):
-                stale |= bounds[b] > best
-            if stale:
+            best = bounds[j // _BLOCK] = _best_in(gain, worth, j // _BLOCK)
+            for block in range(blocks):
+                best = max(best, bounds[block])
+            j = best & _SET_BITS
+            if _rank(gain, worth, j) != best:
                 continue
-            j = block * _BLOCK + (best & (_BLOCK - 1))
         chosen[j], worth[j], picks[count] = True, 0.0, j
         count += 1
         fresh = 0

@@ -1,0 +1,142 @@
+"""Timing the engine against a baseline, to within 1% of that baseline's best beta."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+
+import metaround as mr
+from benchmarks.report import geometric_mean, median_time
+from metaround.arrays import Vector
+from metaround.rounding import boosting
+from metaround.rounding.master import generate_columns
+from metaround.rounding.methods import METHODS
+
+MARGIN = 1.01
+HEAT = 5.0  # Seconds for which each form of a baseline runs before the slower is dropped.
+
+
+def _through_cvxpy(method: Callable[..., None]) -> Callable[..., None]:
+    def least_entropy(units, cost, weight, rows, limits, *, equal):
+        import cvxpy as cp
+
+        z = cp.Variable(len(cost))
+        entropy = cp.sum(cp.entr(cp.multiply(units, z[: len(units)])))
+        parts = [rows[:equal] @ z == limits[:equal], rows[equal:] @ z <= limits[equal:]]
+        model = cp.Problem(cp.Minimize(cost @ z - weight * entropy), parts)
+        try:
+            model.solve(cp.CLARABEL)
+        except cp.SolverError:
+            return None
+        if z.value is None:
+            return None
+        prices = np.concatenate([part.dual_value for part in parts])
+        return boosting._Optimum(z.value, prices, model.value)
+
+    return patch.object(boosting, "_least_entropy", least_entropy)(method)
+
+
+# Forms that users have no reason to choose, but that a fair race must try.
+EXTRA_FORMS = {
+    "lp, plain duals": partial(generate_columns, smoothing=0.0),
+    "softboost, paper's form": partial(boosting.softboost, paper=True),
+    "erlp in cvxpy": _through_cvxpy(boosting.erlp),
+    "softboost in cvxpy": _through_cvxpy(boosting.softboost),
+}
+FORMS = {
+    "lp": ("lp", "lp, plain duals"),
+    "softboost": ("softboost", "softboost, paper's form"),
+}
+
+
+class Trace(NamedTuple):
+    """A run's best beta after so many oracle calls and CPU seconds."""
+
+    beta: Vector
+    calls: Vector
+    seconds: Vector
+    finished: bool
+
+    def to(self, beta: float) -> tuple[float, int]:
+        there = np.flatnonzero(self.beta <= beta)
+        return (self.seconds[there[0]], int(self.calls[there[0]])) if len(there) else (np.inf, 0)
+
+
+class Race(NamedTuple):
+    best: float  # The baseline's.
+    finished: bool
+    seconds: float
+    calls: int
+    our_seconds: float
+    our_calls: int
+    reached: bool
+
+    @property
+    def ratio(self) -> float:
+        """How many times faster the default method is; 0 if it never gets there."""
+        return self.seconds / self.our_seconds if self.reached else 0.0
+
+
+def rounded(x: Vector, oracle: Any, method: str = "auto", **options: Any) -> mr.Lottery:
+    with patch.dict(METHODS, EXTRA_FORMS):
+        return mr.metaround(x, oracle, method=method, **options)
+
+
+def trace(x: Vector, oracle: Any, method: str, limit: float) -> Trace:
+    """Run `method` to its end, or for `limit` CPU seconds."""
+    points, start = [], time.process_time()
+
+    def note(now: Any) -> None:
+        points.append((now.beta, now.oracle_calls, time.process_time() - start))
+        if points[-1][2] > limit:
+            raise KeyboardInterrupt
+
+    lottery = rounded(x, oracle, method, callback=note, time_limit=5 * limit)
+    return Trace(*np.array(points).T, lottery.stopped == "converged")
+
+
+def race(x: Vector, oracle: Any, baseline: str, limit: float) -> Race:
+    """Race the default method against the best of the baseline's forms."""
+    forms = FORMS.get(baseline, (baseline,))
+    first = min(HEAT, limit) if len(forms) > 1 else limit
+    traces = {form: trace(x, oracle, form, first) for form in forms}
+    unfinished = [form for form in forms if not traces[form].finished]
+    if unfinished and first < limit:
+        leader = min(unfinished, key=lambda form: traces[form].beta[-1])
+        traces[leader] = trace(x, oracle, leader, limit)
+    best = min(traces.values(), key=lambda one: one.beta[-1])
+    target = MARGIN * best.beta[-1]
+    form = min(forms, key=lambda form: traces[form].to(target))
+    seconds, calls = traces[form].to(target)
+    with patch.dict(METHODS, EXTRA_FORMS):
+        run = partial(mr.metaround, x, oracle, target=target)
+        if seconds < 1:
+            seconds = median_time(partial(run, method=form), repeats=7)
+        ours = run()
+        our_seconds = median_time(run, repeats=7)
+    reached = ours.beta <= target + 1e-9
+    return Race(
+        best.beta[-1], best.finished, seconds, calls, our_seconds, ours.oracle_calls, reached
+    )
+
+
+def warm_up() -> None:
+    """Load every method's code, so that no race pays for it."""
+    triangle = mr.SetCover([[1, 1, 0], [0, 1, 1], [1, 0, 1]])
+    for method in (*METHODS, *EXTRA_FORMS):
+        rounded(np.full(3, 0.5), triangle, method)
+
+
+def verdict(what: str, ratios: list[float], mean: float | None, least: float | None) -> list[Any]:
+    """A row of a table of targets."""
+    measured = geometric_mean(ratios) if min(ratios, default=1) > 0 else 0.0
+    lowest = min(ratios, default=np.nan)
+    aims = [f"{word} {aim:,g}×" for word, aim in (("mean", mean), ("least", least)) if aim]
+    met = measured >= (mean or 0) and lowest >= (least or 0) if aims and ratios else None
+    return [what, len(ratios), measured, lowest, ", ".join(aims) or None, met]
+
+
+VERDICTS = ("cases", "number", "times faster, geometric mean", "least", "target", "met")
