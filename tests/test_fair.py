@@ -217,11 +217,30 @@ def test_unproven_results_say_so():
         ({"shares": "people"}, "no shares called"),
         ({"oracle": "greedy"}, "burden=True"),
         ({"time_limit": -1}, "time_limit"),
+        ({"burden": "no"}, "True or False"),
+        ({"shares": {"ann": [1], "bob": [2, "2"]}}, "'bob' name a coordinate twice"),
     ],
 )
 def test_bad_options(triangle, options, cause):
     with pytest.raises(mr.MetaroundError, match=cause):
         mr.fair(triangle, **options)
+
+
+def test_people_may_name_an_edge_from_either_end():
+    own = {u: [(u, v) for v in "abc" if v != u] for u in "abc"}
+    lottery = mr.fair(mr.Matching([("a", "b"), ("b", "c"), ("a", "c")]), shares=own)
+    assert lottery.chances == pytest.approx(dict.fromkeys("abc", 2 / 3))
+
+
+@pytest.mark.parametrize("oracle", [None, "exact"])
+def test_shares_of_very_different_sizes_are_weighed_rightly_or_refused(oracle):
+    def chances(*rows):
+        return mr.fair(mr.Quotas(3, 1), shares=rows, oracle=oracle).chances
+
+    assert chances([1e8, 0, 0], [0, 1, 0], [0, 0, 1]) == pytest.approx([0.5] * 3, abs=1e-6)
+    assert chances([1, 1e-30, 0], [0, 1, 0], [0, 0, 1]) == pytest.approx([1 / 3] * 3)
+    with pytest.raises(mr.MetaroundError, match="Person '2' has a share of 1, too small"):
+        chances([1e12, 0, 0], [0, 1, 0], [0, 0, 1])
 
 
 def test_misspelt_value_is_refused(tmp_path):

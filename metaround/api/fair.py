@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
 from metaround.api.exact import usable_oracles
-from metaround.api.shares import shares_of
+from metaround.api.shares import require_resolved, shares_of
 from metaround.arrays import Indices
 from metaround.clock import OutOfTimeError, time_budget, time_left
 from metaround.coordinates import Form
@@ -54,8 +54,9 @@ def fair(
     to a dict of amounts. ``shares="people"`` takes those that the problem itself knows of, such
     as an assignment's rows; where their shares are its costs, `burden` is the default.
 
-    With an exact oracle the result is optimal, to about 1e-7. With any other, or when
-    `time_limit` or Ctrl-C ends the run, it is the best found, and ``fairness.proven`` is false.
+    With an exact oracle the result is optimal, to about 1e-7 of the largest share. With any other,
+    or when `time_limit` or Ctrl-C ends the run, it is the best found, and ``fairness.proven`` is
+    false.
 
     >>> from metaround import Quotas
     >>> pool = {"ann": {"age": "old"}, "bob": {"age": "old"}, "cat": {"age": "young"}}
@@ -68,6 +69,8 @@ def fair(
             "Problem(function, n=..., sense='max')."
         )
     require_choice(rule, ("maximin", "leximin"), "rule")
+    if burden not in (None, True, False):
+        raise MetaroundError(f"burden is {burden!r}; it must be True or False.")
     if time_limit is not None:
         require_number(time_limit, "time_limit", 0)
     coordinates = problem.coordinates
@@ -86,6 +89,8 @@ def fair(
             found = run.solve(rule, generous=False)
         solutions, weights, stopped = found.heaviest_first()
         unreachable = run.unreachable(problem, gives, found)
+    if matrix is not None and stopped == "converged":
+        require_resolved(people, matrix, weights @ solutions)
     names = coordinates.names if coordinates.named else None
     as_dict = names is not None and len(coordinates.shape) == 1
     return Lottery(

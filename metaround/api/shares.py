@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
+from metaround.arrays import Vector
 from metaround.coordinates import Coordinates, as_floats, is_pandas
 from metaround.errors import MetaroundError
+from metaround.limits import MAX_LOSS, MAX_SHARE_RATIO
 from metaround.problem import Problem
 from metaround.tables import read_table
 from metaround.tables.names import Labels
@@ -38,7 +40,7 @@ def shares_of(shares: Any, problem: Problem) -> tuple[Coordinates, csr_array]:
     matrix = csr_array(matrix, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    if not (fine := np.abs(matrix.data) <= 1e100).all():
+    if not (fine := np.abs(matrix.data) <= MAX_LOSS).all():
         entry = int(fine.argmin())
         person = people.labels[np.searchsorted(matrix.indptr, entry, side="right") - 1]
         raise MetaroundError(
@@ -46,6 +48,24 @@ def shares_of(shares: Any, problem: Problem) -> tuple[Coordinates, csr_array]:
             f"{matrix.data[entry]}; it must be finite."
         )
     return people, matrix
+
+
+def require_resolved(people: Coordinates, shares: csr_array, mean: Vector) -> None:
+    """Refuse a result in which what someone gets hangs on shares too small to be told apart.
+
+    Tiny shares do no harm to a person who gets much more from others.
+    """
+    sizes = np.abs(shares.data)
+    largest = sizes.max(initial=0.0)
+    owners = np.repeat(np.arange(people.n), np.diff(shares.indptr))
+    gets_little = np.abs(shares @ mean) < 100 * largest / MAX_SHARE_RATIO
+    if (lost := (sizes * MAX_SHARE_RATIO < largest) & gets_little[owners]).any():
+        entry = int(lost.argmax())
+        raise MetaroundError(
+            f"Person {people.labels[owners[entry]]!r} has a share of {sizes[entry]:g}, too small "
+            f"to weigh against the largest, {largest:g}. Keep them within a factor of "
+            f"{MAX_SHARE_RATIO:,}; forbid what must not be chosen, instead of pricing it out."
+        )
 
 
 def _from_array(shares: Any, coordinates: Coordinates | None) -> csr_array:
@@ -76,11 +96,26 @@ def _from_dict(shares: Mapping[Hashable, Any], coordinates: Coordinates) -> csr_
         keys += entries
         amounts += entries.values()
         starts.append(len(keys))
-    distinct = list(dict.fromkeys(keys))
-    found = coordinates.positions(distinct, "shares", complete=False).tolist()
-    place = dict(zip(distinct, found, strict=True))
+    place = _places(list(dict.fromkeys(keys)), coordinates)
     parts = (as_floats(amounts, "shares"), np.array([place[key] for key in keys], np.int64), starts)
-    return csr_array(parts, shape=(len(shares), coordinates.n))
+    matrix = csr_array(parts, shape=(len(shares), coordinates.n))
+    matrix.sum_duplicates()
+    if matrix.nnz < len(keys):
+        person = list(shares)[int((np.diff(matrix.indptr) < np.diff(starts)).argmax())]
+        raise MetaroundError(f"The shares of {person!r} name a coordinate twice.")
+    return matrix
+
+
+def _places(keys: list[Hashable], coordinates: Coordinates) -> dict[Hashable, int]:
+    """The coordinate of each key. Several may spell the same, as an edge's two ends will."""
+    try:
+        found = coordinates.positions(keys, "shares", complete=False).tolist()
+    except MetaroundError:
+        if len(keys) == 1:
+            raise
+        half = len(keys) // 2
+        return _places(keys[:half], coordinates) | _places(keys[half:], coordinates)
+    return dict(zip(keys, found, strict=True))
 
 
 def read_shares(path: FilePath, coordinates: Coordinates) -> dict[str, dict[Hashable, float]]:
