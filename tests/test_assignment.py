@@ -97,6 +97,7 @@ def test_own_costs_are_a_burden():
         "Cost;Day;Worker\n1;mon;ann\n5,0;tue;ann\n2;mon;bob\n",
         ",mon,tue\nann,1,5\nbob,2,\n",
         "mon,tue,person\n1,5,ann\n2,,bob\n",
+        "person,mon,tue,why\nann,1,5,\nbob,2,,away on Tuesdays\n",
         "person,place,note,cost\nann,mon,ok,1\nann,tue,,5\nbob,mon,,2\n",
     ],
 )
@@ -118,13 +119,31 @@ def test_tables(text, tmp_path):
         ("a.csv", "place,cost\nmon,1\ntue,2\n", "Make the first line"),
         ("a.csv", ",a,b,c\nann,1,2,3\nTotal,1,2,3\n", "line 3.*totals"),
         ("a.soi", "# NUMBER ALTERNATIVES: 2\n1: 1,3\n", "line 2"),
-        ("a.soi", "# NUMBER ALTERNATIVES: 999999999\n1: 1\n", "limit"),
+        ("a.soi", "# NUMBER ALTERNATIVES: 1000000000\n1: 1\n", "limit"),
+        ("a.soi", "# NUMBER ALTERNATIVES: 2\n1000000000: 1\n", "limit"),
+        ("a.csv", "person,mon,tue,wed\nann,x,,\nbob,,x,\n", "line 2: 'x'"),
     ],
 )
 def test_bad_files(name, text, cause, tmp_path):
     (tmp_path / name).write_text(text)
     with pytest.raises(mr.MetaroundError, match=cause):
         mr.read(tmp_path / name, "assignment" if name == "a.csv" else None)
+
+
+def test_pairs_are_recognised_in_any_order_and_in_a_workbook(tmp_path):
+    pairs = pd.DataFrame({"gain": [1, 5], "Day": ["mon", "tue"], "Person": ["ann", "ann"]})
+    pairs.to_csv(tmp_path / "a.csv", index=False)
+    pairs.to_excel(tmp_path / "a.xlsx", index=False)
+    for name in ("a.csv", "a.xlsx"):
+        problem = mr.read(tmp_path / name)
+        assert problem.chosen(problem.oracle()(-problem.cost)) == {("ann", "tue"): 1}
+
+
+def test_voters_left_without_a_place_are_mentioned(tmp_path, caplog):
+    (tmp_path / "a.soc").write_text("# NUMBER ALTERNATIVES: 1\n2: 1\n")
+    with caplog.at_level("INFO", "metaround"):
+        assert not mr.read(tmp_path / "a.soc", capacity=2).optional and not caplog.text
+        assert mr.read(tmp_path / "a.soc").optional and "some go without" in caplog.text
 
 
 def test_preflib_ties_and_counts(tmp_path):

@@ -2,14 +2,19 @@
 
 import gzip
 import os
+import re
 import stat
+import subprocess
+import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import msgspec
 import numpy as np
 import pytest
 
-from metaround import storage, text
+from metaround import limits, storage, text
 from metaround.errors import MetaroundError
 
 
@@ -116,3 +121,21 @@ def test_a_private_file_behind_a_link_stays_so(tmp_path):
     link.symlink_to(real)
     storage.write_atomically(link, b"new")
     assert (real.read_bytes(), stat.S_IMODE(real.stat().st_mode)) == (b"new", 0o600)
+
+
+def test_the_manual_states_every_limit():
+    page = (Path(__file__).parents[1] / "docs" / "files.md").read_text(encoding="utf-8")
+    stated = re.findall(r"^\|.*\| (\S+)(?: GiB)? \|$", page.partition("## Limits")[2], re.MULTILINE)
+    spellings = {2**30: "1", 1e100: "1e100"}
+    wanted = [value for name, value in vars(limits).items() if name.startswith("MAX_")]
+    assert Counter(spellings.get(value, f"{value:,}") for value in wanted) <= Counter(stated)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
+def test_a_billion_sets_are_refused_under_a_memory_cap(tmp_path):
+    (tmp_path / "scp").write_text("3 1000000000\n1 1 1\n")
+    capped = ["sh", "-c", 'ulimit -v 1000000; OPENBLAS_NUM_THREADS=1 exec "$@"', "sh"]
+    command = [sys.executable, "-m", "metaround", "round", tmp_path / "scp", "--format", "scp"]
+    result = subprocess.run([*capped, *command], capture_output=True, text=True, check=False)
+    assert result.returncode == 1
+    assert result.stderr.endswith("line 1: 1,000,000,000 sets; there may be 1 to 10,000,000\n")

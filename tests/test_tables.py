@@ -114,6 +114,7 @@ def test_numbered_coordinates(file, text, expected):
         ",x,y\np,1,2\nq,3,4",
         "worker;Y;X\nq;4;3\np;2;1",
         ",p,q\nx,1,3\ny,2,4",
+        "worker,x,y,why\np,1,2,new\nq,3,4,",
     ],
 )
 def test_forms_of_pairs(file, text):
@@ -351,6 +352,7 @@ def test_table(file):
         ("worker,job,hours\na,b,1.5\nb,007,2", [1.5, 2]),
         (",u,v,w\n0,a,b,1.5\n1,b,007,2", [1.5, 2]),
         ("a b 1.5\nb 007 2", [1.5, 2]),
+        ("from,to,length,cost\na,b,9,1.5\nb,007,9,2", [1.5, 2]),
         ("a,b\nb,007", None),
         ("Roads\nfrom,to\na,b\nb,007", None),
     ],
@@ -372,6 +374,9 @@ def test_edges(file, text, weights):
         ("set,a,b,c\ns,1,1,0\nt,0,1,1", None),
         ("depot,cost,a,b,c\ns,1.5,x,x,\nt,2,,x,x", {"s": 1.5, "t": 2}),
         ("item,s,t\na,1,0\nb,1,1\nc,0,1", None),
+        ("a,b,c,cost,set\n1,1,0,1.5,s\n0,1,1,2,t", {"s": 1.5, "t": 2}),
+        ("set,cost,a,b,c,Remarks\ns,1.5,1,1,0,new\nt,2,0,1,1,", {"s": 1.5, "t": 2}),
+        (",set,a,b,c\n0,s,1,1,0\n1,t,0,1,1", None),
         (",s,t\na,TRUE,FALSE\nb,1,1\nc,0,1\ncost,1.5,2", {"s": 1.5, "t": 2}),
     ],
 )
@@ -388,6 +393,13 @@ def test_memberships(file, text, costs):
         (read_edges, "ann,bob\ncy,di", "could be a header"),
         (read_edges, "source,target\na,b\n,c", "line 3: the name in column 'source'"),
         (read_edges, "source,target,km,toll\na,b,1,2", "unclear"),
+        (read_edges, "source,target,length,time\na,b,1,2", "unclear"),
+        (read_edges, "road,here,there,weight\nA1,a,b,1", "unclear"),
+        (read_edges, "from,to\nhome,work\nHOMES,work\nHOME,park", "line 4: 'HOME' may or may not"),
+        (read_edges, "from,to\nhome,work\npark,work.", "line 3: 'work.' may or may not"),
+        (read_memberships, "set,item\nnorth,a\nNorth,b", "line 3: 'North' may or may not"),
+        (read_memberships, "set,items\ns,ash;elm\nt,fir;Elm", "line 3: 'Elm' may or may not"),
+        (read_memberships, "set,cost,a,b,county\ns,1,1,0,Kent\nt,2,0,1,Fife", "unclear"),
         (read_memberships, "set,item,cost\ns,a,1\nTotal,,1", "line 3: the name in column 'item'"),
         (read_memberships, ",s,t\na,1,0\nb,1,1", "a set or an item"),
         (read_memberships, "set,a,b\ns,1,0\nt,2,1", "line 3: '2' in column 'a'"),
@@ -404,6 +416,11 @@ def test_nodes_with_the_names_of_titles(file):
     assert read_edges(file("a,start\nstart,end\nend,b")).sources == ["a", "start", "end"]
     assert read_edges(file("source,target\nsource,a\na,target")).sources == ["source", "a"]
     assert read_edges(file("u,v\nv,w")).sources == ["u", "v"]
+    assert read_memberships(file("set,a,notes\ns,1,0\nt,0,1")).sets["t"] == ["notes"]
+
+
+def test_single_letters_may_differ_in_case(file):
+    assert read_edges(file("from,to\na,A\nb,B")).targets == ["A", "B"]
 
 
 def test_names_that_look_the_same_are_the_same(file):

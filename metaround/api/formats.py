@@ -51,10 +51,7 @@ FORMATS = {
     ),
     "hitting-set": Format("graphs.files:read_hitting_set", lambda file, _: file.has(r"p +hs +\d")),
     "matching": Format("graphs.files:read_matching"),
-    "assignment": Format(
-        "assignment.files:read_table",
-        lambda file, _: file.has(r"\W*(person|worker|student)\W+(place|day|project|task)\b"),
-    ),
+    "assignment": Format("assignment.files:read_table"),
     "spanning-tree": Format("graphs.files:read_spanning_tree"),
     "max-cut": Format("max_cut.files:read_max_cut"),
     "gset": Format("max_cut.files:read_max_cut"),

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _SETS = {"set", "sets", "subset"}
 _ENDS = {"source", "target", "from", "to", "node1", "tail"}
+_PEOPLE = {"person", "worker", "student"}
+_PLACES = {"place", "day", "project", "task"}
 _GAINS = {"value", "gain", "profit", "score", "weight"}
 
 
@@ -74,8 +76,10 @@ def _table_formats(file: Source, options: dict[str, Any]) -> list[str]:
     from metaround.tables.layout import read_grid
     from metaround.tables.names import fold
 
-    grid = read_grid(file.path, expected=(*_SETS, *_ENDS, "item", "items", "weight", "cost"))
-    titles = {fold(title) for title in grid.row(0)}
+    expected = (*_SETS, *_ENDS, *_PEOPLE, *_PLACES, "item", "items", "weight", "cost")
+    titles = {fold(title) for title in read_grid(file.path, expected=expected).row(0)}
+    if titles & _PEOPLE and titles & _PLACES:
+        return ["assignment"]
     if titles & _ENDS:
         return GRAPH_FORMATS
     if "capacity" in options:
@@ -85,8 +89,9 @@ def _table_formats(file: Source, options: dict[str, Any]) -> list[str]:
     if titles & {"item", "element"}:
         return ["knapsack" if "weight" in titles else "set-cover"]
     raise MetaroundError(
-        f"{file.name} is not a problem file that metaround recognises. If it is in one of these "
-        f"formats, give --format (format= in Python): {', '.join(FORMATS)}."
+        f"{file.name} is not a problem file that metaround recognises. For a table of people, "
+        "give --quotas or --size; for anything else, --format (format= in Python): "
+        f"{', '.join(FORMATS)}."
     )
 
 

@@ -20,10 +20,16 @@ def without_remarks(table: Table, labels: Labels | None) -> Table:
         worded |= {j for j in remarks if not is_missing(row[j])}
         if not remarks:
             break
+    if len(remarks) == len(table.header):
+        return table
     if labels is None:  # An empty column is then a coordinate without values.
         remarks &= worded
-    kept = [j for j in range(len(table.header)) if j not in remarks]
-    return table.select(kept) if kept else table
+    return table.select([j for j in range(len(table.header)) if j not in remarks])
+
+
+def matrix_body(table: Table, side: int) -> Table:
+    """The numbers of a matrix, without the names down its `side` and without remarks."""
+    return without_remarks(table.select([j for j in range(len(table.header)) if j != side]), None)
 
 
 def header_positions(table: Table, labels: Labels) -> list[int]:

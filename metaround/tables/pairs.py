@@ -12,6 +12,7 @@ from metaround.tables.layout import read_grid
 from metaround.tables.matching import require_distinct
 from metaround.tables.names import COST_WORDS, fold, is_unnamed, listed
 from metaround.tables.numbers import is_missing, is_number, is_whole, parse_number
+from metaround.tables.spelling import require_one_spelling
 from metaround.tables.table import Table
 from metaround.text import FilePath, quoted
 
@@ -21,6 +22,7 @@ _WEIGHTS = ("weight", *COST_WORDS, "gain", "score", "time", "w")
 _SETS = ("set", "sets", "subset", "group")
 _ITEM_LISTS = ("items", "elements", "members", "covers")
 _ITEMS = ("item", "element", "member", *_ITEM_LISTS)
+_REMARKS = ("remark", "remarks", "note", "notes", "comment", "comments", "description")
 _TICKS = {
     **dict.fromkeys(("1", "1.0", "1,0", "x", "y", "yes", "true", "✓"), True),
     **dict.fromkeys(("0", "0.0", "0,0", "", "n", "no", "false", "-"), False),
@@ -51,14 +53,16 @@ def read_edges(path: FilePath) -> Edges:
     grid = read_grid(path, expected=(*_SOURCES[:-1], *_TARGETS[:-1], *COST_WORDS))
     table, first, second, weight = _pair_columns(grid, _SOURCES, _TARGETS, _WEIGHTS)
     weights = None if weight is None else table.numbers(weight)
-    return Edges(table.names(first), table.names(second), weights, table.lines)
+    sources, targets = table.names(first), table.names(second)
+    require_one_spelling(table.select([first, second]), [*sources, *targets])
+    return Edges(sources, targets, weights, table.lines)
 
 
 def read_memberships(path: FilePath) -> Memberships:
     """Read rows of set, item and, optionally, cost; or a 0/1 matrix of sets and items."""
     grid = read_grid(path, expected=(*_SETS, *_ITEMS, *COST_WORDS))
-    if _is_matrix(grid):
-        return _matrix(grid.with_header())
+    if (matrix := _as_matrix(grid)) is not None:
+        return _matrix(matrix)
     table, first, second, cost = _pair_columns(grid, _SETS, _ITEMS, COST_WORDS)
     names, gap = table.names(first), None
     if fold(table.header[second]) in _ITEM_LISTS:
@@ -74,6 +78,8 @@ def read_memberships(path: FilePath) -> Memberships:
     for name, cell in zip(names, cells, strict=True):
         for item in filter(None, map(str.strip, re.split(gap, cell)) if gap else [cell]):
             members[name][item] = items[item] = None
+    require_one_spelling(table.select([first]), members)
+    require_one_spelling(table.select([second]), items)
     costs = None if cost is None else _set_costs(table, names, cost)
     return Memberships({name: list(found) for name, found in members.items()}, list(items), costs)
 
@@ -94,18 +100,21 @@ def _pair_columns(
     by_title = first is not None and second is not None
     first = rest.pop(0) if first is None else first
     second = rest.pop(0) if second is None else second
-    if value is None and rest:
+    if value is None:
         sample = list(islice(table.rows(), 200))
         numeric = [j for j in rest if any(is_number(row[j]) for row in sample)]
-        numeric = [j for j in numeric if fold(table.header[j]) not in ("id", "")]
-        if len(numeric) > 1 or (len(rest) > len(numeric) and not by_title):
-            raise table.error(
-                None,
-                f"it is unclear what the columns {listed(table.header)} hold. "
-                f"Call the ones to read {wanted},{values[0]}.",
-            )
-        value = numeric[0] if numeric else None
-    return table, first, second, value
+        candidates = [j for j in numeric if fold(table.header[j]) not in ("id", "")]
+    elif fold(table.header[value]) in ("weight", "cost"):
+        candidates = [value]
+    else:  # Of a length and a time, say, neither is plainly the one to use.
+        candidates = [value, *(j for j in rest if fold(table.header[j]) in values)]
+    if len(candidates) > 1 or (not by_title and not set(rest) <= set(candidates)):
+        raise table.error(
+            None,
+            f"it is unclear what the columns {listed(table.header)} hold. "
+            f"Call the ones to read {wanted},{values[0]}.",
+        )
+    return table, first, second, candidates[0] if candidates else None
 
 
 def _has_header(grid: Table, firsts: Sequence[str], seconds: Sequence[str]) -> bool:
@@ -143,16 +152,26 @@ def _set_costs(table: Table, names: list[str], column: int) -> dict[str, float]:
     return {name: costs[name] for name in names}
 
 
-def _is_matrix(grid: Table) -> bool:
+def _as_matrix(grid: Table) -> Table | None:
+    """If the grid is a matrix of ticks: that, with its names first and without any remarks."""
     top = [fold(cell) for cell in grid.row(0)]
-    if len(grid) < 2 or len(top) < 3 or is_number(top[0]):
-        return False
-    if any(title in _ITEMS + _SETS for title in top[1:]):
-        return False
-    ticked = [j for j in range(1, len(top)) if top[j] not in COST_WORDS]
+    titled = [j for j, title in enumerate(top) if title in _ITEMS + _SETS]
+    side = titled[0] if titled else 0
+    if len(grid) < 2 or len(top) < 3 or len(titled) > 1 or is_number(top[side]):
+        return None
+
+    def is_aside(j: int) -> bool:
+        if top[j] in _REMARKS:
+            return any(cell.lower() not in _TICKS for cell in grid.column(j)[1:])
+        return j == 0 and is_unnamed(grid.row(0)[0])  # The index that pandas writes.
+
+    across = [j for j in range(len(top)) if j != side and not is_aside(j)]
+    ticked = [j for j in across if top[j] not in COST_WORDS]
     rows = [grid.row(i) for i in range(1, min(len(grid), 4))]
-    rows = [row for row in rows if fold(row[0]) not in COST_WORDS]
-    return len(ticked) > 1 and any(all(row[j].lower() in _TICKS for j in ticked) for row in rows)
+    rows = [row for row in rows if fold(row[side]) not in COST_WORDS]
+    if len(ticked) > 1 and any(all(row[j].lower() in _TICKS for j in ticked) for row in rows):
+        return grid.with_header().select([side, *across])
+    return None
 
 
 def _matrix(table: Table) -> Memberships:

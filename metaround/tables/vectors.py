@@ -12,6 +12,7 @@ from metaround.tables.matching import (
     first_repeat,
     header_positions,
     long_form,
+    matrix_body,
     require_distinct,
     without_remarks,
 )
@@ -133,7 +134,7 @@ def _is_matrix(grid: Table, labels: Labels) -> bool:
 
 def _matrix(table: Table, labels: Labels) -> Vector:
     """Empty cells say nothing, and nor do zeros where there is no such pair."""
-    sides, body = table.names(0), table.select(range(1, len(table.header)))
+    sides, body = table.names(0), matrix_body(table, 0)
     require_distinct(body, sides)
     cells = body.matrix(allow_missing=True)
     given: dict[int, float] = {}

@@ -1,5 +1,6 @@
 """Assignments from tables and from PrefLib rankings."""
 
+import logging
 import re
 from collections.abc import Hashable
 from functools import partial
@@ -14,7 +15,7 @@ from metaround.problems.assignment import Assignment
 from metaround.problems.source import Source
 from metaround.tables import Table, read_vector
 from metaround.tables.layout import read_grid
-from metaround.tables.matching import first_repeat, require_distinct
+from metaround.tables.matching import first_repeat, matrix_body, require_distinct
 from metaround.tables.names import COST_WORDS, fold, listed
 from metaround.tables.numbers import is_missing, is_number
 from metaround.tables.spelling import people_in
@@ -25,7 +26,7 @@ _COSTS = (*COST_WORDS, "rank", "loss", "time")
 _CHANCES = ("x", "probability", "chance", "share")
 _ROWS = ("person", "name", "row", "worker", "student", "agent", "applicant", "source", "from", "id")
 _COLUMNS = ("place", "column", "day", "project", "task", "job", "school", "seat", "target", "to")
-_RANKING = re.compile(r"(\d{1,9}):((?:(?:\d{1,9}|\{[\d,]*\})(?:,|$))*)", re.ASCII)
+_RANKING = re.compile(r"(\d{1,18}):((?:(?:\d{1,9}|\{[\d,]*\})(?:,|$))*)", re.ASCII)
 _FACT = re.compile(r"#\s*(NUMBER VOTERS|NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+)\s*:(.*)")
 
 
@@ -47,7 +48,7 @@ def read_table(
         rows, columns, costs, priced, gains = _pairs(pairs)
     else:
         side = table.find(*_ROWS, *_GAINS) or 0
-        body = table.select([j for j in range(len(table.header)) if j != side])
+        body = matrix_body(table, side)
         rows, columns, priced = people_in(table, side), body.header, True
         require_distinct(body, rows)
         costs, gains = body.matrix(allow_missing=True), fold(table.header[side]) in _GAINS
@@ -129,7 +130,7 @@ def read_preflib(
         elif line and not line.startswith("#"):
             ballots.append((number, *_ballot(file, number, line)))
     voters, stated = sum(count for _, count, _ in ballots), facts.get("NUMBER ALTERNATIVES", "")
-    if not re.fullmatch(r"[1-9][0-9]{0,8}", stated) or not voters:
+    if not re.fullmatch(r"[1-9][0-9]{0,17}", stated) or not voters:
         raise MetaroundError(f"{file.name} needs a line '# NUMBER ALTERNATIVES: n', and rankings.")
     if facts.get("NUMBER VOTERS", str(voters)) != str(voters):
         raise MetaroundError(
@@ -137,7 +138,7 @@ def read_preflib(
             "Is it cut off?"
         )
     n = int(stated)
-    require_at_most(voters * n, MAX_COORDINATES, "Voters times alternatives")
+    require_at_most(voters * n, MAX_COORDINATES, f"Voters times alternatives in {file.name}")
     longest, gains, row = max(len(ranks) for *_, ranks in ballots), np.zeros((voters, n)), 0
     for number, count, ranks in ballots:
         ranked = [choice for tied in ranks for choice in tied]
@@ -156,13 +157,16 @@ def read_preflib(
     try:
         return build(optional=optional)
     except InfeasibleError:
+        logging.getLogger("metaround").info(
+            "Not every voter can have a place, so some go without. --capacity adds room."
+        )
         return build(optional=True)
 
 
 def _ballot(file: Source, number: int, line: str) -> tuple[int, list[list[int]]]:
     """How many voters gave this ranking, and its ranks, each a list of tied alternatives."""
     found = _RANKING.fullmatch(re.sub(r"\s*([:,{}])\s*", r"\1", " ".join(line.split())))
-    if found is None or re.search(r"\d{10}", line):
+    if found is None or re.search(r"\d{19}", line):
         raise line_error(file.name, number, f"{quoted(line)} is not like '2: 3,1,{{2,4}}'.")
     ranks = re.findall(r"\{[^}]*\}|\d+", found[2])
     return int(found[1]), [list(map(int, re.findall(r"\d+", tied))) for tied in ranks]
