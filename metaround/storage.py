@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from metaround.errors import MetaroundError
-from metaround.text import FilePath, quoted, read_text
+from metaround.text import FilePath, quoted, read_bytes, text_of
 
 Saved = TypeVar("Saved", bound=msgspec.Struct)
 
@@ -79,8 +79,13 @@ def load(path: FilePath, kind: type[Saved], what: str) -> Saved:
 
     The defaults of the `format` and `version` fields of `kind` say what the file must be.
     """
+    return decode(read_bytes(path), path, kind, what)
+
+
+def decode(data: bytes, path: FilePath, kind: type[Saved], what: str) -> Saved:
+    """As `load`, for the content of `path`."""
     wanted: dict[str, Any] = {field.name: field.default for field in msgspec.structs.fields(kind)}
-    text = read_text(path)
+    text = text_of(data, path)
     if not text.lstrip().startswith("{"):
         raise MetaroundError(f"{path} is not a {what} file: it does not hold a JSON object.")
     try:

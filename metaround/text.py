@@ -49,12 +49,15 @@ def read_bytes(path: FilePath) -> bytes:
 
 def read_text(path: FilePath) -> str:
     """Return a file's text, with every kind of line end as a newline."""
+    return text_of(read_bytes(path), path)
+
+
+def text_of(data: bytes, path: FilePath) -> str:
+    """As `read_text`, for the content of `path`."""
     from charset_normalizer import from_bytes
 
     # Tables of numbers look like noise to the detector, hence the high threshold.
-    matches = from_bytes(
-        read_bytes(path), cp_isolation=_ENCODINGS, threshold=10.0, preemptive_behaviour=False
-    )
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0, preemptive_behaviour=False)
     match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
     if match is None or "\x00" in (text := str(match)):
         raise MetaroundError(f"{path} is not a text file. Save it as UTF-8 text.")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import pickle
 from dataclasses import replace
 from fractions import Fraction
@@ -131,6 +132,21 @@ def test_schedule_stays_near_the_mean(seats, days):
     assert rota.deviation <= 5  # Independent draws stray by about 30 in 1,000 days.
 
 
+def test_a_schedule_can_be_sliced():
+    rota = mr.Lottery.load(FAIR).schedule(5)
+    assert np.array_equal(rota[1:-1], [rota[1], rota[2], rota[3]])
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="pipes have no path here")
+def test_the_hash_of_a_lottery_from_a_pipe():
+    out, into = os.pipe()
+    os.write(into, FAIR.read_bytes())
+    os.close(into)
+    with os.fdopen(out) as pipe:
+        lottery = mr.Lottery.load(f"/dev/fd/{pipe.fileno()}")
+    assert lottery.sha256 == hashlib.sha256(FAIR.read_bytes()).hexdigest()
+
+
 def test_equal_weights_give_exact_tickets():
     assert mr.Lottery.load(FAIR).tickets(300).deviation < 1e-9
 
@@ -181,6 +197,8 @@ def test_verify_command(tmp_path):
     digest = mr.Lottery.load(COVER).sha256
     assert "Every solution solves" in invoke("verify", COVER, table, "--sha256", digest).stdout
     assert "Not checked" in invoke("verify", COVER).stdout
+    said = invoke("verify", FAIR).stdout
+    assert "all but the 1 listed" in said and "Not checked: That no solution could include" in said
     assert invoke("verify", COVER, "--sha256", "0" * 64).exit_code == 1
     table.write_text(table.read_text() + "west,d\n")
     assert "does not solve" in invoke("verify", COVER, table).stderr

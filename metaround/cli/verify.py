@@ -37,6 +37,8 @@ def command(
     unchecked = ["Whether the solutions solve your problem. Name its file."] if file is None else []
     if lottery.fairness is not None:
         unchecked.append("That no lottery is fairer; that is the word of the file's maker.")
+        if lottery.unreachable:
+            unchecked.append("That no solution could include those listed as unreachable.")
     if as_json:
         facts = {"sha256": lottery.sha256, "mode": lottery.mode, "beta": lottery.beta}
         print_json({**facts, "checked": checks, "not_checked": unchecked})

@@ -79,13 +79,14 @@ def digest_of(lottery: "Lottery") -> str:
 
 
 def load(kind: type["Lottery"], path: FilePath) -> "Lottery":
-    saved = storage.load(path, _File, "lottery")
+    data = read_bytes(path)  # Only once, so that the hash is that of what was checked.
+    saved = storage.decode(data, path, _File, "lottery")
     try:
         lottery = _from_file(kind, saved)
         _require_claims(lottery, saved.beta)
     except MetaroundError as error:
         raise MetaroundError(f"{path} is a damaged lottery file. {error}") from None
-    vars(lottery)["sha256"] = sha256(read_bytes(path)).hexdigest()
+    vars(lottery)["sha256"] = sha256(data).hexdigest()
     return lottery
 
 

@@ -36,7 +36,9 @@ class Listing:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, k: int) -> Any:
+    def __getitem__(self, k: int | slice) -> Any:
+        if isinstance(k, slice):
+            return [self[i] for i in range(len(self))[k]]
         return self.lottery.form(self.lottery.flat_solution(self.rows[k]))
 
     def __iter__(self) -> Iterator[Any]:

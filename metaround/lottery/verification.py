@@ -36,6 +36,8 @@ def verify(lottery: "Lottery", problem: Problem | None) -> list[str]:
 def _certificate(lottery: "Lottery") -> str:
     if lottery.fairness is not None:
         worst = worst_off(lottery)
+        if left_out := len(lottery.fairness.unreachable):
+            worst += f" of all but the {left_out:,} listed as unreachable"
         return f"The {worst}, from the solutions and weights, is {lottery.worst_chance:.9g}."
     if lottery.mode != "exact":
         return f"beta, from the solutions and weights, is {lottery.beta:.9g}."
