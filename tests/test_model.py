@@ -1,7 +1,7 @@
 """Own models: cvxpy, PuLP, conic relaxations, and what goes wrong with them."""
 
 import pickle
-from itertools import product
+from itertools import combinations, product
 
 import cvxpy as cp
 import numpy as np
@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import metaround as mr
+from metaround.api.point import require_nonnegative
 from metaround.online.table import LEARNERS
 from metaround.problems import linear
 
@@ -109,6 +110,13 @@ def test_negative_variables_are_refused_in_cover_mode():
         mr.metaround([0.5, 0.5], mr.Model.from_cvxpy(x, [cp.abs(x) <= 1]))
 
 
+@pytest.mark.parametrize("make", [mr.Model.from_cvxpy, mr.LinearProgram])
+def test_the_variable_that_may_be_negative_is_named(make):
+    x = cp.Variable(3, bounds=[np.array([0, -1, 0]), np.ones(3)])
+    with pytest.raises(mr.MetaroundError, match="but 'debt' can be"):
+        require_nonnegative(make(x, [cp.sum(x) <= 2], names=["cash", "debt", "gold"]), "pack")
+
+
 @pytest.mark.parametrize("oracle", ["exact", "diving"])
 @pytest.mark.parametrize(
     ("rules", "message"),
@@ -202,16 +210,20 @@ def test_pulp_variables_that_share_a_name_are_never_merged():
     lp = pulp.LpProblem("wards")
     try:
         wards = [variable(lp, name) for name in ("ward-1", "ward 1", "ward2")]
-        lp += pulp.lpSum(wards) >= 1
-        assert mr.Model.from_pulp(lp).n == 3
+        for first, second in combinations(wards, 2):
+            lp += first + second >= 1
+        model = mr.Model.from_pulp(lp)
     except mr.MetaroundError as error:
         assert "share the name 'ward_1'" in str(error)
+    else:
+        assert mr.metaround([0.5] * 3, model).mean == pytest.approx([2 / 3] * 3, abs=1e-6)
 
 
 def test_no_constraints():
     c = cp.Variable(3, boolean=True)
     model = mr.Model.from_cvxpy(c, cp.Problem(cp.Maximize(np.array([2, -1, 3]) @ c)))
     assert model.oracle()(-model.cost).tolist() == [1, 0, 1]
+    assert all(map(model.is_solution, product((0, 1), repeat=3)))
     assert mr.metaround([0.2, 0.7, 1], model, mode="exact").mean == pytest.approx([0.2, 0.7, 1])
 
 

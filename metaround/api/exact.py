@@ -124,7 +124,7 @@ def _out_of_reach(
     if not oracle.exact:
         message += ". That is no proof, as the oracle is not declared exact (ratio=1)"
     natural = "cover" if oracle.problem.sense == "min" else "pack"
-    advice = f" Mode {natural!r} comes within a factor." if oracle.problem.nonnegative else ""
+    advice = f" Mode {natural!r} may come within a factor." if oracle.problem.nonnegative else ""
     error = NoExactLotteryError(f"{message}.{advice}")
     error.proven = proven
     return error if broken is None else _carrying(error, broken, x, form)

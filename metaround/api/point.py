@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.sparse import csc_array, csr_array, diags_array, eye_array, vstack
 
-from metaround.arrays import Vector
+from metaround.arrays import Mode, Vector
 from metaround.errors import MetaroundError
 from metaround.problem import Problem
+from metaround.problems.model import Model
 from metaround.relaxation import TOLERANCE, Polytope
 
 _INSIDE = 2e-11  # A direct decomposition needs its constraints to hold this well.
@@ -24,6 +25,22 @@ def rounding_radius(x: Vector) -> float:
         if (np.abs(x - x.round(decimals)) <= 6e-8 * np.abs(x)).all():
             return 0.5 * 10.0**-decimals
     return TOLERANCE
+
+
+def require_nonnegative(problem: Problem, mode: Mode) -> None:
+    """Refuse variables that may be negative, for which a factor such as beta bounds nothing."""
+    if problem.nonnegative:
+        return
+    if isinstance(problem, Model):
+        i = problem.first_negative
+    else:
+        polytope = problem.relaxation.polytope if problem.has_relaxation else None
+        i = None if polytope is None else int((polytope.lower < 0).argmax())
+    culprit = "one" if i is None else problem.coordinates.describe(i)
+    raise MetaroundError(
+        f"Mode {mode!r} needs variables that cannot be negative, but {culprit} can be. "
+        "Bound it at 0, or use mode 'exact'."
+    )
 
 
 def require_near(x: Vector, problem: Problem, reason: str) -> None:

@@ -103,16 +103,20 @@ class Model(Problem):
         return model_of(lp, variables, options)
 
     @cached_property
-    def nonnegative(self) -> bool:  # type: ignore[override]
-        """Whether bounds or constraints keep every coordinate at 0 or above."""
+    def first_negative(self) -> int | None:
+        """The first coordinate that neither bounds nor constraints keep at 0 or above."""
         solver = self.relaxation.region.solver()
-        try:
-            return all(
-                solver.minimize(np.eye(1, self.n, i)[0])[i] >= -TOLERANCE
-                for i in np.flatnonzero(self._columns.lower[: self.n] < 0).tolist()
-            )
-        except UnboundedError:
-            return False
+        for i in map(int, np.flatnonzero(self._columns.lower[: self.n] < 0)):
+            try:
+                if solver.minimize(np.eye(1, self.n, i)[0])[i] < -TOLERANCE:
+                    return i
+            except UnboundedError:
+                return i
+        return None
+
+    @property
+    def nonnegative(self) -> bool:  # type: ignore[override]
+        return self.first_negative is None
 
 
 def _linear_oracles(polytope: Polytope) -> dict[str, Oracle]:
