@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from metaround.arrays import Vector
 
 FilePath = str | os.PathLike[str]
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
 # In order of preference. Short files cannot tell 8-bit code pages apart, so there is only one.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]

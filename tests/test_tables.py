@@ -14,7 +14,6 @@ from metaround.errors import MetaroundError
 from metaround.tables import (
     csv_text,
     iso_date,
-    parse_table,
     read_edges,
     read_memberships,
     read_rows,
@@ -341,7 +340,7 @@ def test_table(file):
     with pytest.raises(MetaroundError, match="line 2: no column is called 'zip'"):
         table.column("zip")
     with pytest.raises(MetaroundError, match="line 9: two columns"):
-        parse_table("id;ID\n1;2", "f", first_line=9).column("Id")
+        read_table(file("\n" * 8 + "id;ID\n1;2")).column("Id")
 
 
 @pytest.mark.parametrize(

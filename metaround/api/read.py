@@ -71,7 +71,7 @@ def _format_of(file: Source, options: dict[str, Any]) -> str:
 
 def _table_formats(file: Source, options: dict[str, Any]) -> list[str]:
     """For a file that no format claims: a graph states no problem, and a table only hints."""
-    if file.has(r"p\s+[a-z]\w*\s+\d+\s+\d+$"):
+    if file.is_dimacs:
         return GRAPH_FORMATS
     from metaround.tables.layout import read_grid
     from metaround.tables.names import fold

@@ -5,11 +5,10 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from metaround.text import FilePath, Tokens, read_text
+from metaround.text import WORKBOOK_SUFFIXES, FilePath, Tokens, read_text
 
 _LINE = re.compile(r"\S[^\n]*")
 _NUMBERS = re.compile(r"[-+.\d][-+.\deE\s]*")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 class Source:
@@ -25,7 +24,7 @@ class Source:
     @cached_property
     def text(self) -> str:
         """The content; a workbook has none."""
-        return "" if self.suffix in _WORKBOOKS else read_text(self.path)
+        return "" if self.suffix in WORKBOOK_SUFFIXES else read_text(self.path)
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -40,6 +39,11 @@ class Source:
     def is_numeric(self) -> bool:
         """Whether the file starts with bare numbers."""
         return bool(self.head) and _NUMBERS.fullmatch(self.head[0]) is not None
+
+    @property
+    def is_dimacs(self) -> bool:
+        """Whether the file has a line such as "p edge 5 7", as DIMACS and PACE graphs do."""
+        return self.has(r"p\s+[a-z]\w*\s+\d+\s+\d+$")
 
     def has(self, pattern: str) -> bool:
         """Whether this regular expression matches from the start of a line of the head."""

@@ -5,7 +5,7 @@ remedy; docs/files.md lists the forms.
 """
 
 from metaround.tables.dates import iso_date
-from metaround.tables.layout import TABLE_SUFFIXES, parse_table, read_table
+from metaround.tables.layout import read_table
 from metaround.tables.pairs import Edges, Memberships, read_edges, read_memberships
 from metaround.tables.rows import Rows, read_rows
 from metaround.tables.table import Table
@@ -13,14 +13,12 @@ from metaround.tables.vectors import read_vector
 from metaround.tables.writing import csv_text
 
 __all__ = [
-    "TABLE_SUFFIXES",
     "Edges",
     "Memberships",
     "Rows",
     "Table",
     "csv_text",
     "iso_date",
-    "parse_table",
     "read_edges",
     "read_memberships",
     "read_rows",

@@ -11,11 +11,9 @@ from pathlib import Path
 from metaround.errors import MetaroundError
 from metaround.tables.names import fold
 from metaround.tables.numbers import is_number
-from metaround.tables.spreadsheets import SPREADSHEET_SUFFIXES, sheet_records
+from metaround.tables.spreadsheets import sheet_records
 from metaround.tables.table import JOINT, Table
-from metaround.text import FilePath, line_error, read_text
-
-TABLE_SUFFIXES = (".csv", ".tsv", *SPREADSHEET_SUFFIXES)
+from metaround.text import WORKBOOK_SUFFIXES, FilePath, line_error, read_text
 
 # Rarest first: a comma or a space in a file is no sign that it separates anything.
 _SEPARATORS = ("\t", ";", "|", ",")
@@ -30,22 +28,13 @@ def read_table(path: FilePath, *, expected: Collection[str] = ()) -> Table:
     return read_grid(path, expected=expected).with_header().without_index()
 
 
-def parse_table(
-    text: str, source_name: str, *, expected: Collection[str] = (), first_line: int = 1
-) -> Table:
-    """Like `read_table`, for the part of a file that starts on `first_line`."""
-    known = _Known(expected)
-    separator, records = _text_records(text, source_name, known, first_line)
-    return _below_titles(source_name, separator, records, known).with_header().without_index()
-
-
 def read_grid(path: FilePath, *, expected: Collection[str] = ()) -> Table:
     """Read every row below the titles, for a caller that can tell whether one is a header."""
     known = _Known(expected)
-    if Path(path).suffix.lower() in SPREADSHEET_SUFFIXES:
+    if Path(path).suffix.lower() in WORKBOOK_SUFFIXES:
         separator, records = "\t", sheet_records(path)
     else:
-        separator, records = _text_records(read_text(path), str(path), known, 1)
+        separator, records = _text_records(read_text(path), str(path), known)
     return _below_titles(str(path), separator, records, known)
 
 
@@ -59,9 +48,7 @@ class _Known:
         return len(self._words.intersection(map(fold, cells))) if self._words else 0
 
 
-def _text_records(
-    text: str, source: str, known: _Known, first_line: int
-) -> tuple[str, Iterator[Numbered]]:
+def _text_records(text: str, source: str, known: _Known) -> tuple[str, Iterator[Numbered]]:
     lines = text.replace(JOINT, " ").removesuffix("\x1a").split("\n")
     if hint := _HINT.match(text[:100]):
         separator = hint[1]
@@ -71,7 +58,7 @@ def _text_records(
         if len(sample) > 1 and not lines[1].strip() and _is_sentence(lines[0], sample[1], known):
             lines[0], sample = "", sample[1:]
         separator = _separator(sample, known)
-    return separator, _records(lines, separator, source, first_line)
+    return separator, _records(lines, separator, source)
 
 
 def _is_sentence(line: str, below: str, known: _Known) -> bool:
@@ -107,9 +94,9 @@ def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line.replace("\r", "")], delimiter=separator, skipinitialspace=True))
 
 
-def _records(lines: list[str], separator: str, source: str, first_line: int) -> Iterator[Numbered]:
+def _records(lines: list[str], separator: str, source: str) -> Iterator[Numbered]:
     """Join each row's cells by JOINT. It empties `lines` on the way, to hold the text once."""
-    end = first_line + len(lines)
+    end = 1 + len(lines)
     lines.reverse()
 
     def continued(line: str, number: int) -> Iterator[str]:

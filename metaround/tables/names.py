@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 
-from metaround.text import quoted
+from metaround.text import quoted, shortened
 
 # Column titles that say what a column holds.
 NAME_WORDS = ("name", "id", "label", "coordinate", "variable", "set", "item", "expert", "key")
@@ -21,6 +21,11 @@ def fold(name: str) -> str:
 def is_unnamed(title: str) -> bool:
     """Whether a column title is empty, or is what pandas writes for an empty one."""
     return not title or title.startswith("Unnamed: ")
+
+
+def is_summary(name: str) -> bool:
+    """Whether a row with this name would sum up the others."""
+    return fold(name).rstrip(":") in ("total", "totals", "sum", "mean", "average")
 
 
 class Labels:
@@ -61,5 +66,4 @@ class Labels:
 
 def listed(names: Sequence[str]) -> str:
     """The first few names, for a message."""
-    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(map(quoted, names[:5])) + more
+    return shortened([*map(quoted, names[:5]), *names[5:]], 5)

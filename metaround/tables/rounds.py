@@ -6,7 +6,7 @@ import numpy as np
 
 from metaround.arrays import Indices
 from metaround.tables.dates import iso_dates, readings
-from metaround.tables.names import Labels, fold, is_unnamed, listed
+from metaround.tables.names import Labels, fold, is_summary, is_unnamed, listed
 from metaround.tables.numbers import is_number, is_whole
 from metaround.tables.table import Table
 from metaround.text import quoted
@@ -59,7 +59,7 @@ def read_rounds(table: Table, columns: list[int]) -> Rounds | None:
     """Order the rows by their dates, else by their round numbers, else as they first appear."""
     cells = {j: table.column(j) for j in columns}
     for j, column in cells.items():
-        if fold(column[-1]).rstrip(":") in ("total", "totals", "sum", "mean", "average"):
+        if is_summary(column[-1]):
             raise table.error(-1, f"the row {quoted(column[-1])} is not a round. Remove it.")
         coded = fold(table.header[j]) in _DATE_WORDS and all(map(readings, set(column)))
         if coded or any(map(is_dated, column[:20])):

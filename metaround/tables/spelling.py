@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from metaround.tables.names import fold
+from metaround.tables.names import fold, is_summary
 from metaround.tables.table import Table
 from metaround.text import quoted
 
@@ -29,6 +29,6 @@ def people_in(table: Table, column: int) -> list[str]:
     """The names in `column`, each in one spelling, and with no row of totals below them."""
     names = table.names(column)
     require_one_spelling(table.select([column]), names)
-    if names and fold(names[-1]).rstrip(":") in ("total", "totals", "sum"):
+    if names and is_summary(names[-1]):
         raise table.error(len(names) - 1, "this looks like a row of totals. Remove it.")
     return names

@@ -15,8 +15,6 @@ from metaround.text import FilePath, read_bytes
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
-SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm")
-
 
 def sheet_records(path: FilePath) -> Iterator[tuple[int, str]]:
     """Number the rows of the workbook's one visible sheet that holds a table."""

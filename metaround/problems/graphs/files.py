@@ -50,7 +50,7 @@ def read_graph(file: Source, *, repeats: bool = False) -> tuple[EdgeList, Vector
     An edge that is listed again counts once; with `repeats`, only if it is turned round.
     """
     costs = None
-    if file.has(r"p\s+[a-z]\w*\s+\d+\s+\d+$") or _has_counts(file):
+    if file.is_dimacs or _has_counts(file):
         listing = _Listing(file)
         edges, costs = listing.edges(), listing.costs
     else:

@@ -65,7 +65,7 @@ def read_multi_knapsack(file: Source, *, instance: int | None = None) -> Knapsac
 def _read_table(file: Source, capacity: float | None) -> Knapsack:
     from metaround.tables import read_table
 
-    table = read_table(file.path, expected=("item", "name", *_WEIGHTS, *_GAINS)).without_index()
+    table = read_table(file.path, expected=("item", "name", *_WEIGHTS, *_GAINS))
     weight, gain = table.index(*_WEIGHTS), table.find(*_GAINS)
     if capacity is None:
         raise MetaroundError("A table of items needs --capacity (capacity= in Python).")

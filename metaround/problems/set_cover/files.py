@@ -61,7 +61,7 @@ def _lists(
 
     Return where each record starts, and the owner and the member of every entry.
     """
-    numbers, heads, at = tokens.numbers, [], start
+    numbers, heads, at = tokens.numbers, list[int](), start
     while len(heads) < count and at + lead < len(numbers):
         length = numbers.item(at + lead)
         if not (length.is_integer() and 0 <= length <= MAX_COORDINATES):
