@@ -2,7 +2,9 @@ import json
 import tracemalloc
 from itertools import product
 
+import cvxpy as cp
 import joblib
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +16,26 @@ from benchmarks._streams import independent, random_cover
 from metaround.cli import main
 
 SETS = {"a": "xz", "b": "xy", "c": "yz"}
+RING, BITS = nx.cycle_graph(5), cp.Variable(3, boolean=True)
+SHIPPED = [
+    lambda: mr.Assignment(3),
+    lambda: mr.DominatingSet(RING),
+    lambda: mr.Experts(3),
+    lambda: mr.Knapsack([3, 4, 5, 6], 10),
+    lambda: mr.LinearProgram(mr.Matching(RING).relaxation),
+    lambda: mr.Matching(RING),
+    lambda: mr.MaxCut(RING),
+    lambda: mr.MetricLabeling(nx.path_graph(2), 2),
+    lambda: mr.Model.from_cvxpy(BITS, [2 * cp.sum(BITS) >= 3]),
+    lambda: mr.Model.from_cvxpy(BITS, [cp.norm(BITS) <= 1.2], sense="max"),
+    lambda: mr.Quotas(pd.DataFrame({"age": list("ooyy")}), 2, {"age": {"o": (1, 2), "y": (0, 1)}}),
+    lambda: mr.SearchTree(4),
+    lambda: mr.SetCover(SETS),
+    lambda: mr.SetPacking(SETS),
+    lambda: mr.ShortestPath(RING, 0, 2),
+    lambda: mr.SpanningTree(RING),
+    lambda: mr.VertexCover(RING),
+]
 
 
 def test_the_accounts_agree_with_the_decisions_and_brute_force():
@@ -61,6 +83,11 @@ def test_every_form_of_a_table_gives_the_same_run(tmp_path):
         *(losses.tolist(), np.asfortranarray(losses), iter(losses), frame, shuffled),
         *(shuffled.reset_index(), pd.read_csv(tmp_path / "losses.csv"), tmp_path / "losses.csv"),
         *(frame.iloc[:, ::-1].to_dict("list"), frame.iloc[:, ::-1].to_dict("records")),
+        *(pd.read_csv(tmp_path / "losses.csv", index_col="date"), shuffled.to_period("D")),
+        shuffled.set_axis(shuffled.index.date),
+        shuffled.set_axis(shuffled.index.strftime("%d.%m.%Y").rename(None)),
+        shuffled.assign(date=shuffled.index.strftime("%Y%m%d").astype(int)),
+        frame.set_axis([f"run {30 - t}" for t in range(30)]),
     ]
     expected = mr.backtest(cover, losses).costs
     for form in forms:
@@ -79,6 +106,9 @@ def test_every_form_of_a_table_gives_the_same_run(tmp_path):
         ([], "no rounds"),
         (pd.DataFrame({"a": [1], "b": [1]}), "no value for 'c'"),
         (pd.DataFrame({"a": [1], "b": [1], "c": [1], "d": [1]}), "'d'"),
+        (pd.DataFrame(1, ["2024-01-31", "31 Jan 2024"], list("abc")), "two rows for the date"),
+        (pd.DataFrame(1, ["2024-01-31", None], list("abc")), "Row 2.*date is missing"),
+        (pd.DataFrame(1, pd.to_datetime(["2024-01-31", None]), list("abc")), "Row 2.*no date"),
         (iter([[1, 1, 1], [1, 1]]), "Round 2"),
         (lambda t, last: [1, 1, 1], "rounds="),
         (3, "must be a table"),
@@ -87,6 +117,25 @@ def test_every_form_of_a_table_gives_the_same_run(tmp_path):
 def test_bad_losses_are_named(losses, words):
     with pytest.raises(mr.MetaroundError, match=words):
         mr.backtest(mr.SetCover(SETS), losses)
+
+
+def test_bad_options_are_named(triangle):
+    with pytest.raises(mr.MetaroundError, match="n_jobs is 0"):
+        mr.backtest(triangle, np.ones((1, 3)), n_jobs=0)
+    run = mr.backtest(triangle, np.ones((1, 3)), "leader")
+    for alpha in (run.alpha, np.nan):
+        with pytest.raises(mr.MetaroundError, match=f"alpha is {alpha}"):
+            run.regret(alpha)
+
+
+def test_hindsight_keeps_negative_totals_from_an_oracle_that_takes_none():
+    def cheapest(loss):
+        assert loss.min() >= 0
+        return np.eye(2)[loss.argmin()]
+
+    problem = mr.Problem(mr.Oracle(cheapest, 1), n=2)
+    run = mr.backtest(problem, [[-1, -2]], lambda *_: mr.learner(mr.Experts(2), "leader"))
+    assert not run.best_is_exact and run.best_bound <= -2
 
 
 class Grudge:
@@ -123,18 +172,31 @@ def test_a_stream_is_not_kept():
     assert peak(4000) - peak(1000) < 3000 * 2000 * 8 / 10
 
 
-def test_workers_give_the_serial_results():
+def test_workers_give_the_serial_results_for_every_problem_and_oracle():
     from distributed import Client, LocalCluster
 
-    cover, losses = random_cover(6, 12, 0.3), independent(12, 40)
+    problems = [make() for make in SHIPPED]
+    assert {type(problem).__name__ for problem in problems} == {
+        name
+        for name in mr.__all__
+        if isinstance(kind := getattr(mr, name), type) and issubclass(kind, mr.Problem)
+    } - {"Problem"}
 
     def results(n_jobs):
-        runs = mr.backtest(
-            cover, losses, ["auto", "kkl"], seed=[0, 1], oracle="lp-rounding", n_jobs=n_jobs
-        )
-        return [(run.learner, run.seed, run.costs.tolist(), run.oracle_calls) for run in runs]
+        return [
+            (run.learner, run.oracle, run.decisions.toarray().tolist(), run.oracle_calls)
+            for problem in problems
+            for oracle in problem.oracles
+            for run in mr.backtest(
+                problem,
+                np.random.default_rng(0).integers(3, size=(3, problem.n)),
+                ["auto", "fll:heuristic=true"],
+                oracle=oracle,
+                n_jobs=n_jobs,
+            )
+        ]
 
-    serial = results(None)
+    serial = results(None)  # So the problems that travel hold used solvers.
     with joblib.parallel_config("threading"):
         assert results(2) == serial
     settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
@@ -161,6 +223,18 @@ def test_summaries_plots_and_notebooks():
     ax.figure.draw_without_rendering()
     assert [text.get_text() for text in ax.get_legend().get_texts()][:2] == [label, "_rule"]
     assert ax.lines[0].get_ydata()[-1] == pytest.approx(np.mean(costs) / 40)
+
+
+def test_one_run_as_a_table_a_plot_and_a_notebook_cell():
+    run = mr.backtest(mr.Experts(["bus", "train"]), [[3, 1], [3, 2]], "leader")
+    assert run.to_frame().to_dict("list") == {
+        "cost": [3, 2],
+        "total": [3, 5],
+        "decision": ["bus", "train"],
+    }
+    mean, best = run.plot(Figure().subplots()).lines
+    assert (list(mean.get_ydata()), best.get_ydata()[0]) == ([3, 2.5], 1.5)
+    assert "<td>leader</td><td>5</td><td>2</td>" in run._repr_html_()
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """`start`, `next` and `update`."""
 
 import json
+import os
 import subprocess
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -92,6 +94,8 @@ def test_bandits_are_told_only_what_was_seen():
     assert run("update semi.json day.csv --json", seen)["cost"] == 2 * len(chosen)
     run("start sets.csv full.json --learner bandit")
     assert run("update full.json day.csv --json", "date,total\n2024-01-31,2.5\n")["cost"] == 2.5
+    run("update full.json day.csv", "total\n2\n3\n", fails="has not shown")
+    run("start sets.csv x.json --learner bandit --history day.csv", "total\n2\n", "has not shown")
 
 
 def test_updates_at_once_are_all_kept():
@@ -102,11 +106,40 @@ def test_updates_at_once_are_all_kept():
     assert run("next s.json --json")["rounds"] == 3
 
 
-def test_a_process_killed_while_saving_leaves_the_old_state_and_no_lock():
-    run("start sets.csv s.json --learner leader", "a,b,c\n1,1,1\n")
-    dies = "import os; os.fsync = lambda _: os._exit(9); from metaround.cli import main; main()"
-    killed = subprocess.run(
-        [sys.executable, "-c", dies, "update", "s.json", "day.csv"], timeout=200
-    )
-    assert killed.returncode == 9
-    assert run("update s.json day.csv --json")["rounds"] == 1
+KILLED_AT_EACH_STEP = """
+import os, shutil, sys
+from itertools import count
+from metaround.cli import main
+from metaround.online.saving import read_state
+
+def die_after(steps):
+    left = iter(range(steps))
+    def trace(frame, event, argument):
+        if frame.f_code.co_filename.endswith(("storage.py", "update.py")):
+            next(left, None) is None and os._exit(9)
+            return trace
+    return trace
+
+for steps in count(0, 2):
+    shutil.copy("before.json", "s.json")
+    if not os.fork():
+        sys.stdout = open(os.devnull, "w")
+        sys.settrace(die_after(steps))
+        try:
+            main(["update", "s.json", "day.csv"])
+        except SystemExit as end:
+            os._exit(end.code)
+    status = os.waitstatus_to_exitcode(os.wait()[1])
+    print(status, read_state("s.json").rounds, flush=True)
+    if status != 9:
+        break
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_process_killed_at_any_step_leaves_the_old_state_or_the_new_and_no_lock():
+    run("start sets.csv before.json --learner leader", "a,b,c\n1,1,1\n")
+    warm = "import metaround as mr; mr.backtest(mr.read('sets.csv'), 'day.csv', 'leader')"
+    line = [sys.executable, "-c", warm + KILLED_AT_EACH_STEP]
+    outcomes = subprocess.run(line, capture_output=True, text=True, timeout=200).stdout
+    assert [outcome for outcome, _ in groupby(outcomes.splitlines())] == ["9 0", "9 1", "0 1"]

@@ -108,13 +108,13 @@ def test_a_fixed_eps_finds_a_larger_scale_unless_given_one():
 @pytest.mark.parametrize("name", ["frl", "fel", "fll", "tracking", "lazy-trees"])
 def test_an_oracle_without_a_guarantee_runs_only_as_a_heuristic(triangle, name):
     with pytest.raises(mr.MetaroundError, match=r"greedy.*nor pointwise.*'exact'.*heuristic=true"):
-        mr.learner(triangle, name)
+        mr.learner(triangle, name, oracle="greedy")
     with pytest.raises(mr.MetaroundError, match=r"Oracle\(function, ratio=1\)"):
         mr.learner(mr.Problem(np.ones_like, n=2), name)
     run = mr.backtest(triangle, np.random.default_rng(0).random((9, 3)), name, heuristic=True)
-    assert run.alpha is None
-    assert run.guarantee.startswith("None")
-    assert mr.learner(triangle, name, oracle="exact").alpha == 1
+    assert (run.alpha, run.oracle) == (None, "greedy")
+    assert run.guarantee.startswith("No guarantee")
+    assert mr.learner(triangle, name).alpha == 1
 
 
 def test_your_own_pointwise_oracle_gets_gains_and_the_seeded_generator():

@@ -40,7 +40,7 @@ def test_the_regret_inequality_holds_and_fails_for_a_learner_that_never_moves(co
     for table in (losses, np.tile(leader.decisions[[0]].toarray(), (2000, 1))):
         learner, points, targets, means = trace(cover, table)
         totals, radius = table.sum(axis=0), learner.descent.radius
-        best = cover.relaxation.minimize(totals)
+        best = cover.relaxation.minimize(totals + 1e-3)  # Of tied optima, a small one.
         farthest = ((points - best) ** 2).sum(axis=1).max()
         regret = (farthest / (2 * radius) + radius) * np.sqrt((table**2).sum())
         bound = learner.beta * (best @ totals + regret + ((targets - points) * table).sum())
@@ -182,6 +182,7 @@ def test_bandits_use_only_what_they_may_see(name):
         hidden = np.where(decision > 0, loss, np.nan)
         named = {i + 1: loss[i] for i in np.flatnonzero(decision)}
         learner.update(decision @ loss if name == "bandit" else named if t % 2 else hidden)
+    assert learner.expected_cost is None
     with pytest.raises(mr.MetaroundError, match=r"missing|finite"):
         learner.update(np.nan if name == "bandit" else {})
 

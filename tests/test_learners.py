@@ -1,6 +1,4 @@
-"""Every learner on every kind of problem: the protocol, the needs, and the saved state."""
-
-import json
+"""Every learner on every kind of problem: the protocol and the needs."""
 
 import cvxpy as cp
 import networkx as nx
@@ -9,9 +7,8 @@ import pandas as pd
 import pytest
 
 import metaround as mr
-from benchmarks._streams import independent, random_cover
+from benchmarks._streams import RULES, independent, punishing, random_cover
 from metaround.online.learner import UnsuitableError
-from metaround.online.saving import read_state
 
 
 def cheapest_two(loss):
@@ -93,8 +90,35 @@ def test_any_rounding_method_drives_the_learner(method, triangle):
 
 def test_auto_says_what_it_can_promise():
     members = {kind: mr.learner(PROBLEMS[kind]()).guarantee for kind in PROBLEMS}
-    assert "metarounded" in members["cover"] and "fll" in members["exact alone"]
+    assert "metarounded" in members["cover"] and "fel" in members["exact alone"]
     assert "kkl" in members["ratio alone"] and "no regret bound" in members["function alone"]
+
+
+@pytest.mark.parametrize(
+    ("problem", "anchor"),
+    [
+        (mr.ShortestPath(nx.grid_2d_graph(4, 4).to_directed(), (0, 0), (3, 3)), "metarounded"),
+        (mr.ShortestPath(nx.grid_2d_graph(15, 15).to_directed(), (0, 0), (14, 14)), "fel"),
+        (mr.ShortestPath(nx.grid_2d_graph(8, 8), (0, 0), (7, 7)), "fel"),
+    ],
+)
+def test_auto_keeps_its_bound_on_networks_without_projecting_on_large_ones(problem, anchor):
+    learner = mr.learner(problem)
+    assert (learner.anchor.name, learner.alpha) == (anchor, 1)
+    auto, *rules = mr.backtest(problem, punishing(problem, 400), ["auto", *RULES])
+    assert auto.cost < 0.8 * min(run.cost for run in rules)
+
+
+@pytest.mark.parametrize("name", ["frl", "fel", "fll", "tracking", "lazy-trees", "kkl", "garber"])
+def test_a_learner_takes_an_oracle_that_suits_it_unless_given_one(name, tmp_path):
+    x = cp.Variable(3, boolean=True)
+    problem = mr.Model.from_cvxpy(x, [2 * cp.sum(x) >= 3], oracle="diving")
+    runs = mr.backtest(problem, independent(3, 2), [name, "leader"])
+    assert [(run.oracle, run.alpha) for run in runs] == [("exact", 1), ("diving", None)]
+    mr.learner(problem, name).save(tmp_path / "state")
+    assert mr.Learner.load(tmp_path / "state", problem).alpha == 1
+    with pytest.raises(UnsuitableError):
+        mr.learner(problem, name, oracle="diving")
 
 
 class Follower:
@@ -173,48 +197,9 @@ def test_losses_are_matched_by_name_and_bad_ones_leave_no_trace():
         ("metarounded:lazy", "name=value"),
         ("metarounded:method=x", "no method 'x'"),
         ("garber:setting=3", "setting"),
+        ("kkl:alpha=0.5", "at least 1 for costs"),
     ],
 )
 def test_wrong_options_are_named(spec, words, triangle):
     with pytest.raises(mr.MetaroundError, match=words):
         mr.learner(triangle, spec)
-
-
-def test_a_state_is_refused_for_another_problem_or_when_damaged(tmp_path, triangle):
-    path = tmp_path / "state.json"
-    mr.learner(triangle).save(path)
-    for other in (mr.SetCover([[1, 1, 0], [0, 1, 1], [1, 1, 1]]), mr.Experts(3)):
-        with pytest.raises(mr.MetaroundError, match="another problem"):
-            mr.Learner.load(path, other)
-    path.write_text(json.dumps({**json.loads(path.read_text()), "seed": 1}))
-    with pytest.raises(mr.MetaroundError, match="checksum"):
-        mr.Learner.load(path, triangle)
-
-
-def test_problems_without_a_polytope_are_told_apart_by_their_optima(tmp_path):
-    mr.learner(PROBLEMS["exact alone"](), "leader").save(tmp_path / "state")
-    other = mr.Problem(mr.Oracle(lambda loss: np.eye(5)[loss.argmin()], 1, signed=True), n=5)
-    with pytest.raises(mr.MetaroundError, match="another problem"):
-        mr.Learner.load(tmp_path / "state", other)
-
-
-def test_an_oracle_from_outside_must_be_passed_again(tmp_path, triangle):
-    mr.learner(triangle, "leader", oracle=cheapest_two).save(tmp_path / "state")
-    with pytest.raises(mr.MetaroundError, match="oracle of your own"):
-        mr.Learner.load(tmp_path / "state", triangle)
-    assert mr.Learner.load(tmp_path / "state", triangle, oracle=cheapest_two).rounds == 0
-
-
-def test_saving_never_loses_anothers_update(tmp_path, triangle):
-    path = tmp_path / "state.json"
-    mr.learner(triangle, "leader").save(path)
-    one, other = mr.Learner.load(path, triangle), mr.Learner.load(path, triangle)
-    for day in ("2024-01-01", "2024-01-02"):
-        one.update([1, 2, 3], date=day)
-        one.save(path)
-    other.update([3, 2, 1], date="2024-01-03")
-    with pytest.raises(mr.MetaroundError, match="has changed since"):
-        other.save(path)
-    assert read_state(path).dates == ["2024-01-01", "2024-01-02"]
-    other.save(path, overwrite=True)
-    assert read_state(path).dates == ["2024-01-03"]

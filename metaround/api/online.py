@@ -6,15 +6,15 @@ from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
-from metaround.errors import MetaroundError
+from metaround.errors import MetaroundError, require_whole
 from metaround.online.backtest import Record, Report, play_against, play_together
 from metaround.online.foreign import LearnerLike, build, label_of
 from metaround.online.hindsight import Hindsight
-from metaround.online.learner import Learner
+from metaround.online.learner import Learner, require_problem
 from metaround.online.losses import LossStream, LossTable, losses_of
 from metaround.online.runs import Run, Runs
 from metaround.online.table import create
-from metaround.problem import OracleLike, Problem, ProblemOracle
+from metaround.problem import OracleLike, Problem
 
 
 def learner(
@@ -28,7 +28,8 @@ def learner(
     """A new online learner for `problem`. Its `guarantee` says what it promises there.
 
     `options` go to the learner, and can also be written into the name: "metarounded:lazy=true".
-    A learner that the problem or the oracle does not suit is refused, with the reason.
+    Without `oracle`, it takes the first of the problem's that suits it. A learner that the problem
+    or the given oracle does not suit is refused, with the reason.
 
     >>> from metaround import Experts
     >>> commuter = learner(Experts(["bus", "train"]), "leader")
@@ -36,7 +37,7 @@ def learner(
     >>> commuter.predict()
     array([0., 1.])
     """
-    return create(name, oracle_of(problem, oracle), seed, options)
+    return create(name, problem, oracle, seed, options)
 
 
 def backtest(
@@ -73,9 +74,11 @@ def backtest(
     >>> run.cost, run.best_cost, run.regret(), run.switches
     (2.0, 1.0, 1.0, 1)
     """
-    bound = oracle_of(problem, oracle)
-    if rounds is not None and not (isinstance(rounds, Integral) and rounds >= 1):
-        raise MetaroundError(f"rounds is {rounds!r}; it must be a whole number, at least 1.")
+    require_problem(problem)
+    if rounds is not None:
+        require_whole(rounds, "rounds", 1)
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise MetaroundError(f"n_jobs is {n_jobs!r}; give a number of workers, or -1 for all.")
     if not (isinstance(hindsight_time, Real) and hindsight_time > 0):
         raise MetaroundError(f"hindsight_time is {hindsight_time!r}; it must be above 0.")
     if callable(losses) and rounds is None:
@@ -85,7 +88,7 @@ def backtest(
     jobs = [(label, given, s) for label, given in _labelled(learner).items() for s in seeds]
     if not jobs:
         raise MetaroundError("There is nothing to run. Give at least one learner and one seed.")
-    makers = [partial(build, given, bound, s, options) for _, given, s in jobs]
+    makers = [partial(build, given, problem, oracle, s, options) for _, given, s in jobs]
     play = partial(_play, source, rounds, keep_decisions)
     report = _Counter(callback)
     if n_jobs in (None, 1) or len(jobs) == 1:
@@ -97,19 +100,10 @@ def backtest(
     shared: dict[bytes, Hindsight] = {}
     runs = []
     for (label, _, _), record in zip(jobs, records, strict=True):
-        best = Hindsight(bound, record.totals, hindsight_time)
+        best = Hindsight(problem.oracle(oracle), record.totals, hindsight_time)
         best = shared.setdefault(record.totals.tobytes(), best)
         runs.append(Run(label, record, problem, best, None if callable(source) else source.dates))
     return Runs(runs) if _several(learner) or isinstance(seed, Iterable) else runs[0]
-
-
-def oracle_of(problem: Problem, oracle: str | OracleLike | None) -> ProblemOracle:
-    if not isinstance(problem, Problem):
-        raise MetaroundError(
-            f"Expected a Problem, not {type(problem).__name__}. For a function of your own, use "
-            "Problem(function, relaxation) or Problem(function, n=...)."
-        )
-    return problem.oracle(oracle)
 
 
 def _several(learner: object) -> bool:
@@ -159,8 +153,6 @@ def _in_parallel(
 ) -> list[Record]:
     from joblib import Parallel, delayed
 
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise MetaroundError(f"n_jobs is {n_jobs!r}; give a number of workers, or -1 for all.")
     # Each gets its own problem, since workers may be threads, which must not share a solver.
     tasks = (delayed(play)([deepcopy(make)], _Counter(None)) for make in makers)
     records = []

@@ -11,7 +11,7 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError, require_whole
 from metaround.online.foreign import LearnerLike
-from metaround.online.learner import Learner
+from metaround.online.learner import Learner, require_problem
 from metaround.online.table import create
 from metaround.problem import OracleLike, Problem
 
@@ -39,12 +39,13 @@ def check_learner(
     >>> from metaround import Experts
     >>> check_learner("leader", Experts(3))
     """
+    require_problem(problem)
     require_whole(rounds, "rounds", 1)
 
     def make() -> Any:
         if callable(learner):
             return learner(problem, 0, **options)
-        return create(learner, problem.oracle(oracle), 0, options)
+        return create(learner, problem, oracle, 0, options)
 
     losses = _trial_losses(problem.n, rounds)
     expected = _decisions(make(), losses, _plainly)

@@ -50,14 +50,19 @@ def reopen(state: str, moved: str | None) -> Learner:
     return learner
 
 
-def feed(learner: Learner, path: str, date: str | None = None) -> int:
+def feed(learner: Learner, path: str, date: str | None = None, *, history: bool = False) -> int:
     """Update `learner` with each row of the file, and return how many there were."""
     from metaround.tables import iso_date, read_rows
 
     partial = learner.feedback != "full"
     labels = learner.problem.coordinates.labels
-    totals_only = learner.feedback == "bandit" and _has_totals(path)
+    totals_only = learner.feedback == "bandit" and "total" not in labels and _has_totals(path)
     rows = read_rows(path, ["total"] if totals_only else labels, allow_missing=partial)
+    if totals_only and (history or len(rows.values) > 1):
+        raise MetaroundError(
+            f"{path} has totals for decisions that this learner has not shown. A total is for "
+            "today's decision alone; other days need a column for each coordinate."
+        )
     dates: list[Any] = rows.dates or [date] * len(rows.values)
     if date is not None and dates != [date if rows.dates is None else iso_date(date)]:
         raise MetaroundError(f"--date needs {path} to hold one row, with no other date.")

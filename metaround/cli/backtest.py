@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from metaround.online.runs import Run, Runs
 
 _FIELDS = (
-    *("learner", "seed", "rounds", "cost", "expected_cost", "best_cost", "best_bound"),
+    *("learner", "oracle", "seed", "rounds", "cost", "expected_cost", "best_cost", "best_bound"),
     *("best_is_exact", "alpha", "beta", "switches", "oracle_calls", "seconds", "guarantee"),
 )
 

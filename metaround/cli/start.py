@@ -49,7 +49,9 @@ def command(
 
     learner = new_learner(read(problem, **reading), name, seed=seed, oracle=oracle)
     learner.source = source_of(state, problem, reading)
-    past = "" if history is None else f", with {feed(learner, history):,} rounds of history"
+    past = ""
+    if history is not None:
+        past = f", with {feed(learner, history, history=True):,} rounds of history"
     learner.predict()  # Saved with the state, so that `next` has nothing to compute.
     learner.save(state, overwrite=False)
     show_decision(learner, form, f"Started {learner.name} in {state}{past}.", learner.guarantee)

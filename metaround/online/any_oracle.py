@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Vector
+from metaround.errors import MetaroundError
 from metaround.online.drawing import Drawing, Listed
 from metaround.online.learner import Needs, UnsuitableError
 from metaround.online.state import Names
@@ -46,6 +47,9 @@ class AnyOracle(Drawing):
             raise UnsuitableError(
                 f"The learner {self.name!r} needs the oracle's ratio. Declare it, or give alpha=."
             )
+        if alpha is not None and self.sign * (alpha - 1) < 0:
+            side = "least 1 for costs" if self.sign > 0 else "most 1 for gains"
+            raise MetaroundError(f"alpha is {alpha:g}, but an oracle's ratio is at {side}.")
         self.alpha = self.ratio = ratio
         self.stretch = max(ratio, 1.0)
         known = radius or _longest(self.problem)
@@ -55,6 +59,10 @@ class AnyOracle(Drawing):
         self._horizon = horizon or 1
         self._shares, self._value = np.empty(0), np.empty(0)
         self._starts, self._index = np.empty(0, np.int32), np.empty(0, np.int32)
+
+    def _is_sound(self) -> bool:
+        self._lottery().solutions.check_format()
+        return super()._is_sound() and self.radius > 0 and abs(self._shares.sum() - 1) < 1e-6
 
     def _promise(self, growth: str) -> str:
         among = " no longer than the oracle's answers" if self._radius_grows else ""

@@ -12,15 +12,18 @@ from metaround.online.learner import Learner, UnsuitableError
 from metaround.online.metarounded import Metarounded
 from metaround.online.rules import Discounted, Last, Leader
 from metaround.online.table import create
-from metaround.problem import ProblemOracle
+from metaround.problem import Problem, ProblemOracle
+
+_FEW_COORDINATES, _FEW_EQUATIONS = 50, 200
 
 
 class Auto(Drawing):
     """Weighs its members by AdaHedge (de Rooij, van Erven, Grünwald and Koolen, 2014).
 
-    The members are "leader", "discounted", "last", and an anchor: the first of "metarounded", "fll"
-    and "kkl" that suits the problem. With B the most that a round costs, the expected cost exceeds
-    the best member's by at most about ``B sqrt(T)``, and by far less where one is clearly best.
+    The members are "leader", "discounted", "last", and an anchor: the first of "metarounded", a
+    perturbed leader and "kkl" that suits the problem. The perturbed leader comes first where
+    projecting is slow. With B the most that a round costs, the expected cost exceeds the best
+    member's by at most about ``B sqrt(T)``, and by far less where one is clearly best.
 
     While "metarounded" has little weight, most of its roundings are skipped, and it is charged an
     unbiased estimate. `lazy` play skips none, as its lotteries must not depend on the draws.
@@ -35,7 +38,7 @@ class Auto(Drawing):
     def __init__(self, oracle: ProblemOracle, seed: int, *, lazy: bool = False) -> None:
         super().__init__(oracle, seed, lazy)
         self.expected_cost = 0.0 if lazy else None
-        self.anchor = _anchor(oracle, int(self.rng.integers(2**63)))
+        self.anchor = _anchor(oracle, int(self.rng.integers(2**63)), lazy)
         self.leader, self.discounted, self.last = (
             rule(oracle, seed) for rule in (Leader, Discounted, Last)
         )
@@ -115,11 +118,23 @@ class Auto(Drawing):
         return guess + (float(mean @ loss) - guess) / self._chance
 
 
-def _anchor(oracle: ProblemOracle, seed: int) -> Learner | None:
-    for name in ("metarounded", "fll", "kkl:step=0.3"):
+def _anchor(oracle: ProblemOracle, seed: int, lazy: bool) -> Learner | None:
+    # Only fresh noise holds against losses that depend on the earlier decisions.
+    names = ["metarounded", "fll" if lazy else "fel:samples=1"]
+    if _projects_slowly(oracle.problem):
+        names.reverse()
+    for name in (*names, "kkl:step=0.3"):
         with suppress(UnsuitableError):
-            return create(name, oracle, seed, {})
+            return create(name, oracle.problem, oracle, seed, {})
     return None
+
+
+def _projects_slowly(problem: Problem) -> bool:
+    """Dual ascent crawls through a network's equations, and other sets need a general solver."""
+    polytope = problem.relaxation.polytope if problem.has_relaxation else None
+    if polytope is None or polytope.has_auxiliaries:
+        return problem.n > _FEW_COORDINATES
+    return bool(np.count_nonzero(polytope.row_lower == polytope.row_upper) > _FEW_EQUATIONS)
 
 
 @kernel

@@ -1,11 +1,13 @@
 """Playing learners through losses, a block of rounds at a time, and keeping the accounts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
 import numpy as np
+from numba.core.event import install_timer
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError
@@ -26,6 +28,7 @@ class Record:
     """What one learner did. It holds no problem, so it is cheap to send back from a worker."""
 
     seed: int
+    oracle: str
     costs: Vector
     totals: Vector  # Of the losses, for each coordinate.
     plays: list[Plays] | None  # Block by block.
@@ -50,10 +53,19 @@ class _Account:
         self._last = np.full(learner.n, np.nan)
 
     def play(self, block: Vector) -> None:
-        started = perf_counter()
-        plays = self.learner._play(self.learner._as_losses(block))
-        self.seconds += perf_counter() - started
+        with self.timed():
+            plays = self.learner._play(self.learner._as_losses(block))
         self.enter(plays, block)
+
+    @contextmanager
+    def timed(self) -> Iterator[None]:
+        """Count the time, except for loading kernels, which the first learner does for all."""
+        loading: list[float] = []
+        with install_timer("numba:compiler_lock", loading.append):
+            started = perf_counter()
+            yield
+            took = perf_counter() - started
+        self.seconds += max(took - sum(loading), 0.0)
 
     def enter(self, plays: Plays, block: Vector) -> None:
         costs = np.empty(len(block))
@@ -65,11 +77,20 @@ class _Account:
     def close(self, totals: Vector) -> Record:
         if not self._costs:
             raise MetaroundError("There are no rounds in the losses.")
-        plays, learner = self._kept, self.learner
+        learner = self.learner
         return Record(
-            *(learner.seed, np.concatenate(self._costs), totals, plays, self._switches - 1),
-            *(learner.oracle_calls, self.seconds, learner.guarantee),
-            *(learner.alpha, learner.beta, learner.expected_cost),
+            seed=learner.seed,
+            oracle=learner.oracle.declared.name,
+            costs=np.concatenate(self._costs),
+            totals=totals,
+            plays=self._kept,
+            switches=self._switches - 1,
+            oracle_calls=learner.oracle_calls,
+            seconds=self.seconds,
+            guarantee=learner.guarantee,
+            alpha=learner.alpha,
+            beta=learner.beta,
+            expected_cost=learner.expected_cost,
         )
 
 
@@ -111,10 +132,9 @@ def play_against(
             what = f"The adversary's loss for round {start + k + 1}"
             loss[:] = learner.problem.coordinates.vector(adversary(start + k, last), what)
             learner.require_usable(loss, what)
-            started = perf_counter()
-            decisions[k] = last = learner.predict()
-            learner._finish(learner._as_losses(loss))
-            account.seconds += perf_counter() - started
+            with account.timed():
+                decisions[k] = last = learner.predict()
+                learner._finish(learner._as_losses(loss))
             totals += loss
         account.enter(Plays.of(decisions, np.arange(len(block))), LossTable(block).values)
         report(len(block))

@@ -11,7 +11,7 @@ from scipy.sparse import csc_array, vstack
 from metaround.arrays import Vector
 from metaround.coordinates import as_floats, keys_of
 from metaround.errors import MetaroundError
-from metaround.limits import MAX_DENSE_COORDINATES, require_at_most
+from metaround.limits import MAX_DENSE_COORDINATES, MAX_LOSS, require_at_most
 from metaround.online.descent import EntropicDescent, GradientDescent
 from metaround.online.drawing import Choices, Drawing, pick
 from metaround.online.learner import Learner, Needs, UnsuitableError
@@ -45,6 +45,7 @@ class SemiBandit(Drawing):
         horizon: Count = 1,
     ) -> None:
         super().__init__(oracle, seed, lazy=False)
+        self.expected_cost = None  # That would take the losses that it does not see.
         self.horizon = horizon
         self.rounder = Rounder(self.problem, self.oracle, "auto", None)
         self.descent = EntropicDescent(self.problem.relaxation, self.rounder.tolerance, size, scale)
@@ -56,11 +57,8 @@ class SemiBandit(Drawing):
         return self.rounder.beta
 
     def _read(self, given: Any) -> Vector:
-        coordinates, keys, values = (
-            self.problem.coordinates,
-            keys_of(given),
-            as_floats(given, "The loss"),
-        )
+        coordinates = self.problem.coordinates
+        keys, values = keys_of(given), as_floats(given, "The loss")
         if keys is not None and values.size == len(keys):
             named, values = values.ravel(), np.full(self.n, np.nan)
             values[coordinates.positions(keys, "The loss", complete=False)] = named
@@ -92,6 +90,7 @@ class Bandit(Learner):
 
     name, feedback, needs = "bandit", "bandit", _NEEDS
     _saved = ("descent", "rounder", "_explored")
+    _signed = ("_explored",)
 
     def __init__(
         self, oracle: ProblemOracle, seed: int, *, horizon: Count = 1, scale: Positive | None = None
@@ -115,6 +114,9 @@ class Bandit(Learner):
     def beta(self) -> float | None:
         return self.rounder.beta
 
+    def _is_sound(self) -> bool:
+        return self._explored < len(self.basis)
+
     def _exploration(self, t: int) -> float:
         return float(min(1.0, (len(self.basis) / max(t, self.horizon)) ** (1 / 3)))
 
@@ -122,8 +124,8 @@ class Bandit(Learner):
         total = as_floats(given, "The cost")
         if total.ndim:
             return super()._read(given)
-        if not 0 <= total < np.inf:
-            raise MetaroundError(f"The cost is {total}; it must be finite and not negative.")
+        if not 0 <= total <= MAX_LOSS:
+            raise MetaroundError(f"The cost is {total}; it must be finite, from 0 to {MAX_LOSS:g}.")
         decision, loss = self._current(), np.zeros(self.n)
         if decision.any():  # Any loss with this total will do.
             loss[decision.argmax()] = total / decision.max()

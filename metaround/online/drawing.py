@@ -1,7 +1,7 @@
 """Learners that make a lottery each round, and the two ways to draw from it."""
 
 from functools import cached_property
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -103,6 +103,7 @@ class Drawing(Learner):
     """
 
     _saved: ClassVar[Names] = ("expected_cost", "mean", "_held", "_held_key", "_keys", "_weights")
+    _signed: ClassVar[Names] = ("expected_cost", "_held_key")
 
     def __init__(self, oracle: ProblemOracle, seed: int, lazy: bool) -> None:
         super().__init__(oracle, seed)
@@ -112,6 +113,13 @@ class Drawing(Learner):
         self._held: Vector | None = None
         self._held_key = 0
         self._keys, self._weights = np.empty(0, np.int64), np.empty(0)
+
+    def _examples(self) -> dict[str, Any]:
+        return super()._examples() | dict.fromkeys(("mean", "_held"), np.zeros(self.n))
+
+    def _is_sound(self) -> bool:
+        holds = self._held is not None or not len(self._keys)
+        return holds and len(self._keys) == len(self._weights)
 
     def _lottery(self) -> Choices:
         raise NotImplementedError

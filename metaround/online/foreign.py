@@ -7,7 +7,7 @@ from metaround.arrays import Vector
 from metaround.errors import MetaroundError, OracleError
 from metaround.online.learner import Learner
 from metaround.online.table import checked_seed, create
-from metaround.problem import ProblemOracle
+from metaround.problem import OracleLike, Problem, ProblemOracle
 
 # A learner's name, or a function of a problem and a seed that returns a new learner.
 LearnerLike = str | Callable[..., Any]
@@ -15,8 +15,6 @@ LearnerLike = str | Callable[..., Any]
 
 class Foreign(Learner):
     """Wraps any object with `predict` and `update`, and checks each decision that it makes."""
-
-    guarantee = "Unknown."
 
     def __init__(self, oracle: ProblemOracle, seed: int, inner: Any) -> None:
         super().__init__(oracle, seed)
@@ -45,19 +43,23 @@ class Foreign(Learner):
 
 
 def build(
-    given: LearnerLike, oracle: ProblemOracle, seed: int, options: Mapping[str, Any]
+    given: LearnerLike,
+    problem: Problem,
+    oracle: str | OracleLike | None,
+    seed: int,
+    options: Mapping[str, Any],
 ) -> Learner:
     """A new learner, from a name or from a user's function."""
     if isinstance(given, str):
-        return create(given, oracle, seed, options)
+        return create(given, problem, oracle, seed, options)
     if not callable(given):
         raise MetaroundError(
             f"Expected a learner's name, or a function of a problem and a seed that returns a new "
             f"learner, not {given!r}."
         )
-    made = given(oracle.problem, checked_seed(seed), **options)
+    made = given(problem, checked_seed(seed), **options)
     ours = isinstance(made, Learner) and type(made).__module__.startswith("metaround.")
-    return made if ours else Foreign(oracle, seed, made)
+    return made if ours else Foreign(problem.oracle(oracle), seed, made)
 
 
 def label_of(given: LearnerLike) -> str:

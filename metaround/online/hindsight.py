@@ -50,8 +50,8 @@ def _search(oracle: ProblemOracle, totals: Vector, seconds: float) -> Best:
             pass
     lower = -np.inf
     if not found or not oracle.exact:
-        found.append(oracle.checked()(loss))
-        if oracle.ratio is not None and (one_sign or oracle.exact):
+        found.append(oracle.checked()(loss if oracle.signed else sign * np.maximum(totals, 0.0)))
+        if oracle.ratio is not None and (one_sign or (oracle.exact and oracle.signed)):
             lower = float(found[-1] @ loss) / oracle.ratio
     if problem.has_relaxation:
         lower = max(lower, float(problem.relaxation.region.solver().minimize(loss) @ loss))

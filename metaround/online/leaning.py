@@ -20,6 +20,7 @@ class Leaning(Stateful):
     """
 
     _saved = ("_total", "_asked", "_favourite", "_saving", "_difference")
+    _signed = ("_saving",)
 
     def __init__(self, oracle: CheckedOracle, sign: float) -> None:
         self._oracle, self._sign = oracle, sign
@@ -27,6 +28,9 @@ class Leaning(Stateful):
         self._favourite = np.zeros(oracle.coordinates.n)
         self._asked, self._saving = 0, 0.0
         self._difference: Vector | None = None  # Of the plain lottery from the favourite.
+
+    def _examples(self) -> dict[str, Vector]:
+        return {"_difference": self._total}
 
     def apply(self, choices: Choices, target: Vector, beta: float, rounds: int) -> Choices:
         if rounds > _STALE * self._asked:

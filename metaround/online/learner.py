@@ -20,6 +20,14 @@ class UnsuitableError(MetaroundError):
     """The problem or its oracle lacks something that a learner needs."""
 
 
+def require_problem(problem: object) -> None:
+    if not isinstance(problem, Problem):
+        raise MetaroundError(
+            f"Expected a Problem, not {type(problem).__name__}. For a function of your own, use "
+            "Problem(function, relaxation) or Problem(function, n=...)."
+        )
+
+
 @dataclass(frozen=True)
 class Needs:
     """What a learner needs. Whatever it says, losses must also suit the oracle."""
@@ -71,13 +79,14 @@ class Learner(Stateful):
     name = "custom"
     needs = Needs()
     feedback: Literal["full", "semi-bandit", "bandit"] = "full"
-    guarantee = "None."
+    guarantee = "No guarantee is known."
     alpha: float | None = None  # The guarantee bounds the regret against this times the optimum.
     expected_cost: float | None = None  # `cost` averaged over the draws, in one that knows it.
 
     # A warm solver breaks ties by its history, which a saved state does not hold.
     _resets_oracle = True
     _saved: ClassVar[Names] = ("rounds", "cost", "rng", "_decision", "_calls")
+    _signed: ClassVar[Names] = ("cost",)
 
     def __init__(self, oracle: ProblemOracle, seed: int) -> None:
         self.problem = oracle.problem
@@ -91,7 +100,7 @@ class Learner(Stateful):
         self.dates: dict[str, None] = {}  # An ordered set.
         self.options: dict[str, Option] = {}
         self.source: dict[str, Option] = {}  # How the commands reopen the problem.
-        self.origin: tuple[str, str] | None = None  # The file loaded, and its last checksum.
+        self.checksums: dict[str, str] = {}  # Of the files that it has loaded or saved, by path.
         self._decision: Vector | None = None
 
     def __repr__(self) -> str:
@@ -161,8 +170,8 @@ class Learner(Stateful):
     def save(self, path: FilePath, *, overwrite: bool | None = None) -> None:
         """Write the state atomically, as JSON. `load` resumes exactly where this stands.
 
-        By default it replaces any file, except the one that it was loaded from if that has been
-        saved by another since, as that would lose the other's updates.
+        By default it refuses to lose another's updates: to replace a file that has changed since
+        this learner loaded or saved it, or some other learner's state that has more rounds.
         """
         from metaround.online.saving import save_learner
 
@@ -176,6 +185,9 @@ class Learner(Stateful):
         from metaround.online.saving import read_state, resume
 
         return resume(read_state(path), str(path), problem, oracle)
+
+    def _examples(self) -> dict[str, Any]:
+        return {"_decision": np.zeros(self.n)}
 
     def _current(self) -> Vector:
         if self._decision is None:

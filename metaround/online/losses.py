@@ -95,28 +95,42 @@ def _from_file(path: Any, coordinates: Coordinates, rounds: int | None) -> LossT
 def _from_frame(frame: Any, coordinates: Coordinates, rounds: int | None) -> LossTable:
     import pandas as pd
 
-    dated = [
-        name
-        for name, kind in frame.dtypes.items()
-        if (kind.kind == "M" or str(name).lower() == "date") and name not in coordinates.labels
-    ]
-    if dated:
-        frame = frame.set_index(dated[0])
-        if frame.index.dtype.kind not in "Miuf":
-            try:
-                frame.index = pd.to_datetime(frame.index, format="ISO8601")
-            except (TypeError, ValueError):
-                raise MetaroundError(
-                    f"The column {dated[0]!r} must hold ISO dates. Use pandas.to_datetime first."
-                ) from None
-    if isinstance(frame.index, pd.DatetimeIndex):
-        if frame.index.has_duplicates:
-            repeated = frame.index[frame.index.duplicated()][0]
+    for name, kind in frame.dtypes.items():
+        if (kind.kind == "M" or str(name).lower() == "date") and name not in coordinates.labels:
+            frame = frame.set_index(name)
+            break
+    if (dates := _dates_in(frame.index)) is not None:
+        if dates.hasnans:
+            raise MetaroundError(f"Row {dates.isna().argmax() + 1} of the losses has no date.")
+        if dates.has_duplicates:
+            repeated = dates[dates.duplicated()][0]
             raise MetaroundError(f"The losses have two rows for the date {repeated}.")
-        frame = frame.sort_index()
+        frame = frame.set_axis(dates).sort_index()
     frame = frame.iloc[:rounds]
     values = _in_order(as_floats(frame, "The losses"), list(frame.columns), coordinates)
     return LossTable(values, None if isinstance(frame.index, pd.RangeIndex) else frame.index)
+
+
+def _dates_in(index: Any) -> Any:
+    """A DataFrame's index as one that sorts by time, or None if it only labels the rows."""
+    import pandas as pd
+
+    from metaround.tables.dates import iso_dates
+    from metaround.tables.rounds import is_dated
+
+    titled = str(index.name).lower() == "date"
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or (
+        titled and index.dtype.kind in "iuf"
+    ):
+        return index
+    if not (titled or any(is_dated(str(label)) for label in index[:1])):
+        return None
+    texts = iso_dates(
+        ["" if pd.isna(label) else str(label).strip() for label in index],
+        lambda i, fault: MetaroundError(f"Row {i + 1} of the losses: {fault}"),
+    )
+    zoned = any("+" in text for text in texts)
+    return pd.to_datetime(texts, format="ISO8601", utc=zoned).rename(index.name)
 
 
 def _in_order(columns: Vector, names: list[Any], coordinates: Coordinates) -> Vector:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from metaround.arrays import NOISE, Vector
-from metaround.errors import MetaroundError, require_choice
+from metaround.errors import MetaroundError
 from metaround.online.descent import Descent, EntropicDescent, GradientDescent
 from metaround.online.drawing import Certain, Choices, Drawing, Listed
 from metaround.online.leaning import Leaning
@@ -15,7 +15,6 @@ from metaround.online.state import Stateful
 from metaround.online.table import Count, Positive
 from metaround.oracle import CheckedOracle
 from metaround.problem import Problem, ProblemOracle
-from metaround.rounding.methods import METHODS
 from metaround.rounding.warm import WarmRounding
 
 _EPS = 0.05
@@ -34,11 +33,13 @@ class Rounder(Stateful):
     def __init__(
         self, problem: Problem, oracle: CheckedOracle, method: str, eps: float | None
     ) -> None:
-        require_choice(method, METHODS, "method")
         self._problem, self._oracle, self._eps = problem, oracle, eps
         self._warm = WarmRounding(oracle, problem.sign, method)
         self.decomposes = method == "auto" and type(problem).decompose is not Problem.decompose
         self.beta: float | None = None
+
+    def _examples(self) -> dict[str, float]:
+        return {"beta": 1.0}
 
     @property
     def tolerance(self) -> float:
@@ -57,9 +58,7 @@ class Rounder(Stateful):
 
     def target(self, point: Vector, t: int) -> Vector:
         """What is rounded in round `t`: for costs a bit more than `point`, for gains a bit less."""
-        if self.decomposes:
-            return point
-        return self._with_slack(point, t)
+        return point if self.decomposes else self._with_slack(point, t)
 
     def _with_slack(self, point: Vector, t: int) -> Vector:
         slack = _SLACK * max(1.0, float(point.sum())) / (len(point) * sqrt(t))

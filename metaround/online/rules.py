@@ -14,7 +14,7 @@ class Discounted(Learner):
     """Asks the oracle about a sum of the losses in which each round fades by `discount`."""
 
     name = "discounted"
-    guarantee = "None: losses that punish the last decision make its regret grow linearly."
+    guarantee = "No guarantee: losses that punish its last decision make its regret grow linearly."
     _saved = ("memory",)
 
     def __init__(self, oracle: ProblemOracle, seed: int, *, discount: Fraction = 0.9) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Vector
-from metaround.errors import MetaroundError, require_choice
+from metaround.errors import MetaroundError, require_choice, require_number
 from metaround.online.backtest import Record
 from metaround.online.hindsight import Hindsight
 from metaround.problem import Problem
@@ -26,7 +26,7 @@ class Run:
     `costs` has each round's cost and `cost` their sum; where the problem maximises, they are
     gains. `best_cost` is that of `best_solution`, the best fixed solution found in hindsight,
     which is looked for on first use. Unless `best_is_exact`, the true optimum lies between
-    `best_cost` and `best_bound`. `seconds` is the learner's own time.
+    `best_cost` and `best_bound`. `seconds` is the learner's own time; `oracle` names its oracle.
     """
 
     def __init__(
@@ -40,7 +40,7 @@ class Run:
         self.learner, self.seed, self.problem, self.dates = learner, record.seed, problem, dates
         self.costs, self.cost = record.costs, float(record.costs.sum())
         self.costs.flags.writeable = False
-        self.rounds = len(record.costs)
+        self.rounds, self.oracle = len(record.costs), record.oracle
         self.switches, self.oracle_calls = record.switches, record.oracle_calls
         self.seconds, self.guarantee = record.seconds, record.guarantee
         self.alpha, self.beta, self.expected_cost = record.alpha, record.beta, record.expected_cost
@@ -81,11 +81,15 @@ class Run:
 
     def regret(self, alpha: float = 1.0) -> float:
         """``cost - alpha * best_cost``; for gains, ``alpha * best_cost - cost``."""
-        return self.problem.sign * (self.cost - alpha * self.best_cost) + 0.0
+        return self._regret(alpha, self.best_cost)
 
     def regret_bounds(self, alpha: float = 1.0) -> tuple[float, float]:
         """The least and the most that the regret against the true optimum can be."""
-        return self.regret(alpha), self.problem.sign * (self.cost - alpha * self.best_bound) + 0.0
+        return self.regret(alpha), self._regret(alpha, self.best_bound)
+
+    def _regret(self, alpha: float, best: float) -> float:
+        require_number(alpha, "alpha", 0)
+        return self.problem.sign * (self.cost - alpha * best) + 0.0
 
     def to_frame(self) -> Any:
         """A DataFrame with a row for each round: its cost, the running total, and the decision."""

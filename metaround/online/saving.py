@@ -3,17 +3,18 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from metaround import storage
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
-from metaround.online.learner import Learner, Option
+from metaround.online.learner import Learner, Option, require_problem
 from metaround.online.table import create
 from metaround.problem import OracleLike, Problem
 from metaround.text import FilePath, quoted
@@ -22,11 +23,19 @@ _LOCK_SECONDS = 120
 
 
 class Array(msgspec.Struct, forbid_unknown_fields=True):
-    """An array's bytes, in base 64, since JSON's numbers have no infinity."""
+    """An array's bytes, in base 64, which keeps every bit and is short."""
 
     type: Annotated[str, msgspec.Meta(pattern=r"^[<|][biuf][1248]$")]  # Never objects.
     shape: list[int]
     data: bytes
+
+    @classmethod
+    def of(cls, value: NDArray[Any]) -> "Array":
+        little = value.astype(value.dtype.newbyteorder("<"))
+        return cls(little.dtype.str, list(value.shape), little.tobytes())
+
+    def unpacked(self) -> NDArray[Any]:
+        return np.frombuffer(self.data, self.type).reshape(self.shape)
 
 
 class Fingerprint(msgspec.Struct, forbid_unknown_fields=True):
@@ -49,6 +58,7 @@ class StateFile(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     learner: str
     options: dict[str, Option]
     seed: int
+    rounds: int
     oracle: str
     oracle_is_own: bool  # Whether the problem has it.
     problem: Fingerprint
@@ -58,7 +68,7 @@ class StateFile(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     checksum: str = ""
 
     def expected_checksum(self) -> str:
-        content = storage.encode(msgspec.structs.replace(self, checksum=""))
+        content = msgspec.json.encode(msgspec.structs.replace(self, checksum=""), order="sorted")
         return hashlib.sha256(content).hexdigest()
 
 
@@ -87,39 +97,44 @@ def fingerprint(problem: Problem) -> Fingerprint:
 
 def save_learner(learner: Learner, path: FilePath, *, overwrite: bool | None) -> None:
     problem, oracle = learner.problem, learner.oracle.declared
-    arrays = {}
-    for key, value in learner.state().items():
-        little = value.astype(value.dtype.newbyteorder("<"))
-        arrays[key] = Array(little.dtype.str, list(value.shape), little.tobytes())
     own = oracle.name in problem.oracles and problem.oracle(oracle.name).function is oracle.function
     file = StateFile(
         learner=learner.name,
         options=learner.options,
         seed=learner.seed,
+        rounds=learner.rounds,
         oracle=oracle.name,
         oracle_is_own=own,
         problem=fingerprint(problem),
         source=learner.source,
         dates=list(learner.dates),
-        arrays=arrays,
+        arrays={key: Array.of(value) for key, value in learner.state().items()},
     )
     file.checksum = file.expected_checksum()
-    real = os.path.realpath(path)
-    if learner.origin is None or learner.origin[0] != real:
+    present = Path(path).is_file()
+    with locked(path) if present else nullcontext():
+        if present and overwrite is None:
+            _require_nothing_lost(learner, path)
         storage.save(path, file, overwrite=overwrite is not False)
-        return
-    with locked(path):
-        if (
-            overwrite is None
-            and Path(real).exists()
-            and read_state(path).checksum != learner.origin[1]
-        ):
-            raise MetaroundError(
-                f"{path} has changed since this learner was loaded, and saving would lose that. "
-                "Load it again and repeat the update, or pass overwrite=True."
-            )
-        storage.save(path, file, overwrite=overwrite is not False)
-    learner.origin = (real, file.checksum)
+    learner.checksums[os.path.realpath(path)] = file.checksum
+
+
+def _require_nothing_lost(learner: Learner, path: FilePath) -> None:
+    try:
+        present = read_state(path)
+    except MetaroundError:
+        return  # It holds no state to lose.
+    known = learner.checksums.get(os.path.realpath(path))
+    if known not in (None, present.checksum):
+        raise MetaroundError(
+            f"{path} has changed since this learner loaded or saved it, and saving would lose "
+            "that. Load it again and repeat the update, or pass overwrite=True."
+        )
+    if known is None and present.rounds > learner.rounds:
+        raise MetaroundError(
+            f"{path} holds another learner, with more rounds than this one: {present.rounds:,}. "
+            "Load it to go on, choose another name, or pass overwrite=True."
+        )
 
 
 @contextmanager
@@ -151,8 +166,7 @@ def read_state(path: FilePath) -> StateFile:
 def resume(
     file: StateFile, path: str, problem: Problem, oracle: str | OracleLike | None = None
 ) -> Learner:
-    if not isinstance(problem, Problem):
-        raise MetaroundError(f"Expected the learner's Problem, not {type(problem).__name__}.")
+    require_problem(problem)
     if not file.problem.matches(fingerprint(problem)):
         raise MetaroundError(
             f"{path} was saved for another problem: the names, the constraints or the sense "
@@ -165,16 +179,14 @@ def resume(
         raise MetaroundError(
             f"{path} was saved with the oracle {quoted(file.oracle)}, not {quoted(bound.name)}."
         )
-    learner = create(file.learner, bound, file.seed, file.options)
+    learner = create(file.learner, problem, bound, file.seed, file.options)
     try:
-        learner.restore(
-            {
-                key: np.frombuffer(array.data, array.type).reshape(array.shape).copy()
-                for key, array in file.arrays.items()
-            }
-        )
+        learner.restore({key: array.unpacked() for key, array in file.arrays.items()})
+        if unknown := file.arrays.keys() - learner.state().keys():
+            raise ValueError(f"the learner has no array {quoted(min(unknown))}")
     except (KeyError, TypeError, ValueError, OverflowError) as error:
-        raise MetaroundError(f"{path} is a damaged learner state file: {error}.") from error
+        fault = f"the array {error} is missing" if isinstance(error, KeyError) else error
+        raise MetaroundError(f"{path} is a damaged learner state file: {fault}.") from error
     learner.dates, learner.source = dict.fromkeys(file.dates), file.source
-    learner.origin = (os.path.realpath(path), file.checksum)
+    learner.checksums[os.path.realpath(path)] = file.checksum
     return learner

@@ -14,20 +14,29 @@ class Stateful:
     """Saves the attributes that `_saved` names, in this class and in its bases.
 
     An attribute is None, a number, an array, a random generator, or an object that has `state`
-    and `restore` itself. An array keeps its first shape, unless it starts as None or empty, or
-    is named in `_resized`.
+    and `restore` itself. It keeps its first type and shape, but an array that starts empty or is
+    named in `_resized` may have any length. A number is not negative unless named in `_signed`.
     """
 
     _saved: ClassVar[Names] = ()
     _resized: ClassVar[Names] = ()
+    _signed: ClassVar[Names] = ()
 
-    def _saved_names(self) -> list[str]:
-        return [name for kind in type(self).__mro__ for name in vars(kind).get("_saved", ())]
+    def _names(self, listed: str) -> list[str]:
+        return [name for kind in type(self).__mro__ for name in vars(kind).get(listed, ())]
+
+    def _examples(self) -> dict[str, Any]:
+        """A value of the right type and shape for each attribute that is None at times."""
+        return {}
+
+    def _is_sound(self) -> bool:
+        """Whether the restored attributes fit together, where their forms do not show that."""
+        return True
 
     def state(self) -> State:
         """A copy of all that has changed since construction."""
         state: State = {}
-        for name in self._saved_names():
+        for name in self._names("_saved"):
             value = getattr(self, name)
             if isinstance(value, np.random.Generator):
                 state[name] = _words_of(value)
@@ -38,22 +47,35 @@ class Stateful:
         return state
 
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
-        """Resume from `state`, in a new object that was constructed in the same way."""
-        for name in self._saved_names():
+        """Resume from `state`, in a new object that was constructed in the same way.
+
+        A state that does not fit raises KeyError or ValueError, since kernels check nothing.
+        """
+        examples = self._examples()
+        for name in self._names("_saved"):
             fresh = getattr(self, name)
             if isinstance(fresh, np.random.Generator):
-                _set_words(fresh, state[name])
+                _set_words(fresh, self._fitting(name, state[name], _words_of(fresh)))
             elif hasattr(fresh, "restore"):
                 own = (key for key in state if key.startswith(f"{name}."))
                 fresh.restore({key[len(name) + 1 :]: state[key] for key in own})
-            elif name not in state:
+            elif name in examples and name not in state:
                 setattr(self, name, None)
-            else:
-                value = state[name]
-                fixed = fresh is not None and np.size(fresh) and name not in self._resized
-                if fixed and np.shape(fresh) != value.shape:
-                    raise ValueError(f"{name} has the shape {value.shape}")
+            elif (example := examples.get(name, fresh)) is not None:
+                value = self._fitting(name, state[name], np.asarray(example))
                 setattr(self, name, value.copy() if value.ndim else value.item())
+        if not self._is_sound():
+            raise ValueError("its arrays do not fit together")
+
+    def _fitting(self, name: str, value: NDArray[Any], example: NDArray[Any]) -> NDArray[Any]:
+        any_length = not example.size or name in self._names("_resized")
+        shape = (value.size,) if any_length else example.shape
+        if (value.dtype, value.shape) != (example.dtype, shape):
+            raise ValueError(f"{name} has the type {value.dtype} and the shape {value.shape}")
+        signed = value.ndim or name in self._names("_signed")
+        if not (np.isfinite(value).all() and (signed or value >= 0)):
+            raise ValueError(f"{name} is out of range")
+        return value
 
 
 def _words_of(rng: np.random.Generator) -> NDArray[np.uint64]:

@@ -1,6 +1,8 @@
 """The learners by name, and their options."""
 
+import logging
 from collections.abc import Mapping
+from functools import cache
 from importlib import import_module
 from numbers import Integral
 from typing import Annotated, Any, get_type_hints
@@ -10,8 +12,8 @@ import numpy as np
 
 from metaround.errors import MetaroundError, require_choice
 from metaround.limits import MAX_LOSS
-from metaround.online.learner import Learner, Option
-from metaround.problem import ProblemOracle
+from metaround.online.learner import Learner, Option, UnsuitableError, require_problem
+from metaround.problem import OracleLike, Problem
 
 # "module:class" below metaround.online. A module is loaded only when its learner is asked for.
 LEARNERS = {
@@ -54,8 +56,18 @@ def parse(spec: str) -> tuple[str, dict[str, Any]]:
     return name.strip().lower(), options
 
 
-def create(spec: str, oracle: ProblemOracle, seed: int, options: Mapping[str, Any]) -> Learner:
-    """A new learner. Options may be text, as from a command line; those in `spec` prevail."""
+def create(
+    spec: str,
+    problem: Problem,
+    oracle: str | OracleLike | None,
+    seed: int,
+    options: Mapping[str, Any],
+) -> Learner:
+    """A new learner. Options may be text, as from a command line; those in `spec` prevail.
+
+    Without an `oracle`, it takes the first of the problem's that suits it.
+    """
+    require_problem(problem)
     if not isinstance(spec, str):
         raise MetaroundError(f"Expected the name of a learner, not {spec!r}.")
     name, written = parse(spec)
@@ -63,9 +75,24 @@ def create(spec: str, oracle: ProblemOracle, seed: int, options: Mapping[str, An
     module, _, attribute = LEARNERS[name].partition(":")
     kind = getattr(import_module(f"metaround.online.{module}"), attribute)
     checked = _checked(name, kind, {**options, **written})
-    learner: Learner = kind(oracle, checked_seed(seed), **checked)
-    learner.name, learner.options = name, checked
-    return learner
+    refusals = []
+    for which in problem.oracles if oracle is None else [oracle]:
+        try:
+            learner: Learner = kind(problem.oracle(which), checked_seed(seed), **checked)
+        except UnsuitableError as refusal:
+            refusals.append(refusal)
+            continue
+        if refusals:
+            _tell_of_oracle(name, learner.oracle.declared.name, problem.oracles[0])
+        learner.options = checked
+        return learner
+    raise refusals[0]
+
+
+@cache  # Once is enough for a backtest of many seeds.
+def _tell_of_oracle(learner: str, chosen: str, default: str) -> None:
+    message = "The learner %r uses the %s oracle, as the %s oracle does not suit it."
+    logging.getLogger("metaround").info(message, learner, chosen, default)
 
 
 def checked_seed(seed: Any) -> int:

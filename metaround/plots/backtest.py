@@ -1,9 +1,9 @@
 """The picture of a backtest."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from metaround.arrays import Vector
 from metaround.plots.axes import axes
@@ -12,8 +12,8 @@ _POINTS = 2000
 
 
 def plot_backtest(
-    costs: Mapping[str, Vector], best: float | None, word: str, ax: Any = None
-) -> Any:
+    costs: Mapping[str, Vector], best: float | None, word: str, ax: Axes | None = None
+) -> Axes:
     """Draw running means of `costs`, seeds × rounds for each name, and a line at `best`."""
     ax = axes(ax)
     lines = []

@@ -32,10 +32,10 @@ class WarmSimplex(IntegerProgram):
         self.reset()
         if memory is not None:
             basis, columns = highspy.HighsBasis(), len(self.solver.polytope.lower)
-            statuses = [_STATUSES[code] for code in memory.tolist()]
+            statuses = [_STATUSES[code] for code in memory.tolist() if code in _STATUSES]
             basis.col_status, basis.row_status = statuses[:columns], statuses[columns:]
             basis.alien = False
-            self.solver.model.setBasis(basis)
+            self.solver.model.setBasis(basis)  # HiGHS ignores one that does not fit.
 
 
 class LinearProgram(Problem):

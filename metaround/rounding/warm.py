@@ -17,11 +17,12 @@ from metaround.rounding.pool import Pool, add, expand, mix, padded
 from metaround.rounding.search import Search
 
 _AGE = 15  # Each round starts the schedule here, where eta is about 2.5 / beta.
+_SAVED = ("starts", "blocks", "masks", "values", "keys", "idle", "best")
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """One round's lottery. It is a view of the pool, valid until the next round unless copied."""
+    """One round's lottery. It is a view of the pool, valid until the next round."""
 
     pool: Pool
     mean: Vector
@@ -39,9 +40,6 @@ class Mixture:
 
     def solution(self, k: int) -> Vector:
         return expand(self.pool, k, len(self.mean))
-
-    def copy(self) -> "Mixture":
-        return Mixture(Pool(*(array.copy() for array in self.pool.trimmed())), self.mean, self.beta)
 
 
 class WarmRounding:
@@ -70,11 +68,8 @@ class WarmRounding:
         self.restore(saved[3])
 
     def round(self, x: Vector, eps: float) -> Mixture:
-        """A lottery for `x`, which is positive throughout for a cover, and somewhere for a packing."""
-        if self._method == "auto":
-            level = self._descend(x, eps)
-        else:
-            level = self._search(x, eps)
+        """A lottery for `x`, which is positive throughout to cover, and somewhere to pack."""
+        level = self._descend(x, eps) if self._method == "auto" else self._search(x, eps)
         mean = np.empty(padded(self._n))
         mix(self._pool, self._pool.best, mean)
         return Mixture(self._pool, mean[: self._n], self._sign * level)
@@ -141,6 +136,3 @@ class WarmRounding:
         ):
             raise MetaroundError("The saved pool of solutions is damaged.")
         self._pool = pool
-
-
-_SAVED = ("starts", "blocks", "masks", "values", "keys", "idle", "best")

@@ -41,6 +41,9 @@ class Grid(Stateful):
         self.seen += 1
         return (self.counts[i] >= self._marks[i] or self._crowded()) and self._catch_up()
 
+    def _is_sound(self) -> bool:
+        return self.step >= 1
+
     def _lay(self) -> None:
         # Real offsets keep the chance of a move right for fractional counts too.
         self._marks = self.counts + self.step * (1 - self._rng.random(len(self.counts)))
@@ -85,6 +88,9 @@ class LazyCounts(Learner):
             else f"For T single accesses fixed in advance, the mean regret against {self.alpha:g} "
             f"times the optimum is of the order of R {bound}; R is the range of a coordinate."
         )
+
+    def _examples(self) -> dict[str, Vector]:
+        return super()._examples() | {"_held": np.zeros(self.n)}
 
     def _decide(self) -> Vector:
         if self._held is None:

@@ -7,7 +7,7 @@ from metaround.online.leaders.schedules import Kind
 from metaround.online.learner import UnsuitableError
 from metaround.problem import ProblemOracle
 
-NONE = "None: it runs as a heuristic."
+NONE = "No guarantee: it runs as a heuristic."
 
 
 def ratio_of(oracle: ProblemOracle, who: str, heuristic: bool) -> float | None:

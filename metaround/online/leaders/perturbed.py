@@ -41,7 +41,7 @@ class RandomLeader(Learner):
     _lazy = False
     _default_schedule: schedules.Name | None = None
     _resets_oracle = False  # It is resumed before each use instead, which keeps it warm.
-    _saved = ("schedule", "_gauges", "_vectors", "_held", "_coins", "_memory")
+    _saved = ("schedule", "_meters", "_vectors", "_held", "_coins", "_memory")
 
     def __init__(
         self,
@@ -101,6 +101,20 @@ class RandomLeader(Learner):
         if by_value:
             self._best_value()
 
+    @property
+    def _meters(self) -> Vector:
+        """The part of `_gauges` that does not follow from the options and the schedule."""
+        meters: Vector = self._gauges[1]
+        return meters
+
+    @_meters.setter
+    def _meters(self, meters: Vector) -> None:
+        self._gauges[1] = meters
+        self._set_gauges()
+
+    def _examples(self) -> dict[str, Any]:
+        return super()._examples() | {"_held": np.zeros(self.n), "_memory": np.empty(0, np.int8)}
+
     def _refuse_folding(self, perturbation: str, heuristic: bool) -> None:
         if self.law.euclidean or not heuristic:
             raise UnsuitableError(
@@ -123,11 +137,14 @@ class RandomLeader(Learner):
         noise = self.law.sample(self.rng) * float(self._gauges[0, walk.WIDTH])
         return self._side * np.abs(noise) if self._folded else noise
 
-    def _redraw(self) -> None:
+    def _set_gauges(self) -> None:
         settings, _, limits = self._gauges
         settings[walk.WIDTH] = width = self._factor * self.schedule.width()
         settings[walk.CENTRE] = 0.0 if self._folded else self._side * width
         self.schedule.set_limits(limits)
+
+    def _redraw(self) -> None:
+        self._set_gauges()
         self._vectors[1] = self._noise() + self._vectors[0] if self._lazy else self._noise()
 
     def _best_value(self) -> float:
