@@ -20,7 +20,7 @@ LEARNERS = (
 
 def run(quick: bool) -> None:
     page = Page("online_regret", "Growth of regret, and lazy play", quick=quick)
-    _growth(page, [100, 400, 1600] if quick else [500, 2000, 8000, 32000], 1 if quick else 3)
+    _growth(page, [100, 400, 1600] if quick else [500, 2000, 8000, 32000], 2 if quick else 10)
     _laziness(page, 200 if quick else 2000, range(2 if quick else 10))
     page.save()
 
@@ -34,6 +34,12 @@ def _hard_losses(problem: mr.Problem, rounds: int, seed: int) -> list[np.ndarray
     return [*tables, streams.punishing(problem, rounds, ("leader",))]
 
 
+def _fit(horizons: list[int], regrets: np.ndarray) -> tuple[np.ndarray, float]:
+    """From seeds × horizons × kinds, the worst mean at each horizon, and their exponent."""
+    worst = regrets.mean(axis=0).max(axis=1)
+    return worst, np.polyfit(np.log(horizons), np.log(worst), 1)[0]
+
+
 def _growth(page: Page, horizons: list[int], seeds: int) -> None:
     page.heading("Regret against the horizon")
     page.text(
@@ -41,20 +47,22 @@ def _growth(page: Page, horizons: list[int], seeds: int) -> None:
         f"is the worst, over four kinds of losses, of the mean regret over {seeds} seeds. Three "
         "kinds are coin flips in which one expert is better by 0.3, by (n/T)^(1/3) or by √(n/T); "
         "the fourth charges the leader. No learner is told the horizon. The exponent is the slope "
-        "of a straight line through the logarithms: theory gives 1/2, or 2/3 for `bandit`, and "
-        "`leader` shows what failure looks like."
+        "of a straight line through the logarithms, with its jackknife standard error over the "
+        "seeds. Theory gives 1/2, or 2/3 for `bandit`, and `leader` shows what failure looks like."
     )
-    problem, regrets = mr.Experts(EXPERTS), np.zeros((len(horizons), 4, len(LEARNERS)))
+    problem, regrets = mr.Experts(EXPERTS), np.zeros((len(LEARNERS), seeds, len(horizons), 4))
     for h, rounds in enumerate(horizons):
         for seed in range(seeds):
             for kind, losses in enumerate(_hard_losses(problem, rounds, seed)):
                 runs = mr.backtest(problem, losses, LEARNERS, seed=seed, keep_decisions=False)
-                regrets[h, kind] += [result.regret() / seeds for result in runs]
+                regrets[:, seed, h, kind] = [result.regret() for result in runs]
     figure, rows = Figure(figsize=(6.5, 4.2), layout="constrained"), []
     ax = figure.subplots()
-    for name, worst in zip(LEARNERS, regrets.max(axis=1).T, strict=True):
-        slope = np.polyfit(np.log(horizons), np.log(worst), 1)[0]
-        rows.append([f"`{name}`", mr.learner(problem, name).feedback, *worst, f"{slope:.2f}"])
+    for name, table in zip(LEARNERS, regrets, strict=True):
+        worst, slope = _fit(horizons, table)
+        without_one = [_fit(horizons, np.delete(table, seed, 0))[1] for seed in range(seeds)]
+        exponent = f"{slope:.2f} ± {np.std(without_one) * np.sqrt(seeds - 1):.2f}"
+        rows.append([f"`{name}`", mr.learner(problem, name).feedback, *worst, exponent])
         ax.loglog(horizons, worst, "o-", label=f"{name} ({slope:.2f})")
     ax.set(xlabel="rounds", ylabel="worst regret")
     ax.legend(fontsize="small")
