@@ -12,7 +12,7 @@ from metaround.arrays import NOISE, Vector
 
 # The engine's constants were fitted on these files, and on generated covers of other seeds.
 TUNED_ON = (
-    *("scp41", "scp51", "scpa1", "scpc1", "scpe1", "scpclr10", "scpcyc07", "scpnrg1"),
+    *("scp41", "scp51", "scpa1", "scpb1", "scpc1", "scpe1", "scpclr10", "scpcyc07", "scpnrg1"),
     *("rail516", "data.27", "data.81", "data.243"),
 )
 

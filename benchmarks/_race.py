@@ -34,7 +34,7 @@ def _through_cvxpy(method: Callable[..., None]) -> Callable[..., None]:
         if z.value is None:
             return None
         prices = np.concatenate([part.dual_value for part in parts])
-        return boosting._Optimum(z.value, prices, model.value)
+        return boosting._Optimum(z.value, prices, model.solution.opt_val)
 
     return patch.object(boosting, "_least_entropy", least_entropy)(method)
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import metaround as mr
 from benchmarks import _covers
-from benchmarks._race import VERDICTS, Race, race, verdict, warm_up
+from benchmarks._race import HEAT, VERDICTS, Race, race, verdict, warm_up
 from benchmarks.report import Page, duration, geometric_mean, median_time
 from metaround.arrays import Vector
 from metaround.jit import kernel
@@ -45,6 +45,7 @@ def _oracle_seconds(cover: mr.SetCover, x: Vector, target: float) -> float:
     greedy = cover.oracle().function.restrict(support)
     mr.metaround(x[support], lambda loss: losses.append(loss) or greedy(loss), target=target)
     replay = partial(_repeat_greedy, greedy.compiled.data, np.array(losses))
+    replay()
     return median_time(replay, repeats=7) / len(losses)
 
 
@@ -56,7 +57,7 @@ def measure(name: str, point: str, cover: mr.SetCover, x: Vector, limit: float) 
         *(name, point, np.count_nonzero(x), result),
         *(default().beta, median_time(default, repeats=3), oracle / result.our_seconds),
     )
-    print(row, file=sys.stderr, flush=True)
+    print(f"{name}, {point}: {result.ratio:,.1f} times faster", file=sys.stderr, flush=True)
     return row
 
 
@@ -82,7 +83,8 @@ def _write(rows: list[Row], limit: float, quick: bool) -> None:
     page.text(
         "Each figure is CPU time through `mr.metaround`, with the compiled greedy oracle, to "
         'within 1% of the best β of `method="lp"`. That is the better of plain and smoothed '
-        f"duals: both run for 5 s, and the leading one for up to {limit:g} s. Where it ran out "
+        f"duals: both run for {min(HEAT, limit):g} s, and the leading one for up to {limit:g} s. "
+        "Where it ran out "
         "of time (†), the race is to the β that it had reached. Times under a second are medians "
         "of seven. n counts the positive coordinates of x. [Method](../benchmarks.md)."
     )
@@ -107,7 +109,7 @@ def _write(rows: list[Row], limit: float, quick: bool) -> None:
         f"With default settings, β is at worst {worst.beta / worst.race.best - 1:+.2%} from the "
         f"best of `lp` ({worst.name}, {worst.point}); the target is +1%. At n ≥ 100 the oracle "
         f"takes {geometric_mean(row.oracle_share for row in large):.0%} of the engine's time "
-        "(geometric mean), so an engine that cost nothing would gain little more."
+        "(geometric mean)."
     )
     page.figure(_figure(rows), "speed", "Times faster than LP column generation, against n")
     page.heading("Every case")

@@ -93,7 +93,7 @@ def _share(x: Vector, loss: Vector) -> Vector:
 def _least_entropy(
     units: Vector, cost: Vector, weight: float, rows: Vector, limits: Vector, *, equal: int
 ) -> _Optimum | None:
-    """Minimise ``cost @ z + weight * sum(d * log(d))``, with d the first entries of z times `units`.
+    """Minimise ``cost @ z + weight * sum(d * log(d))``, where d is `units` times z's start.
 
     The first `equal` of ``rows @ z <= limits`` hold with equality. None if there is no answer.
     """

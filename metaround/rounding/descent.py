@@ -1,6 +1,6 @@
 """One round of the engine, from an oracle's answer to the next question, in the words of `search`.
 
-The constants were fitted together, by an evolution strategy, on the tuning half of the benchmark.
+The constants were fitted on the covers that `benchmarks/_covers.py` names as tuned on.
 """
 
 from collections.abc import Callable
@@ -22,6 +22,7 @@ _BIAS_MEMORY = 0.992
 _EVEN = 0.11  # The part of a question's share that is spread evenly,
 _EVEN_WHEN_SHARP = 0.003  # and that part in every fourth question.
 _LEAST_GAIN = 0.27  # Steps that gain less than this part of a new solution's gain are skipped.
+_POLISH = 15_000_000  # Calls times coordinates, after which the guarantee is enough to stop.
 _CHUNK = 3_000_000  # Entries that compiled rounds may sweep before Python looks at the clock.
 
 RECORD = np.dtype(
@@ -41,6 +42,10 @@ RECORD = np.dtype(
         ("eta", "f8"),
         ("ceiling", "f8"),  # On eta times the level.
         ("gain", "f8"),  # A running mean of how far the answers' values are from the mean's.
+        (
+            "lead",
+            "f8",
+        ),  # A slower one of the part by which answers beat the mean on their question.
         ("window", "i8"),  # The number of lotteries in the running sum.
     ],
     align=True,
@@ -78,7 +83,7 @@ def begin(pool: Pool, state: State) -> None:
     for i in range(len(loads.scale)):
         state.even[i] /= whole
     run.level = run.mark = _level(loads.mean, loads.scale, state.absent)
-    run.gain, run.ceiling = 0.0, _MAX_SHARPNESS
+    run.gain, run.lead, run.ceiling = 0.0, 0.0, _MAX_SHARPNESS
     _pose(state, price(loads, 0.0)[1])
 
 
@@ -87,11 +92,13 @@ def absorb(pool: Pool, state: State) -> bool:
     """Take in the answer and pose the next question. Return whether the run is over."""
     run, loads = state.record[0], state.loads
     add(pool, state.answer)
-    costs = spread(0.0)
+    costs = held = spread(0.0)
     for b in range(len(state.answer) // WIDTH):
         costs = costs + load(state.question, b) * load(state.answer, b)
+        held = held + load(state.question, b) * load(loads.mean, b)
     value, burden = total(costs), 0.0
     run.worst = max(run.worst, value)
+    run.lead += ((total(held) - value) / max(abs(total(held)), 1e-12) - run.lead) / 30
     run.calls += 1
     for turn in range(run.sweeps):
         mass, burden = price(loads, run.eta)
@@ -112,13 +119,22 @@ def absorb(pool: Pool, state: State) -> bool:
         run.mark, run.marked = run.level, run.calls
     if run.exact and run.level <= run.worst + run.eps / 2:
         return True
-    stalls = (run.calls - run.wait) / (2 * run.marked + 1)
-    # A run that cannot earn its guarantee ends too, later, and the LP master takes over.
-    if run.level <= run.goal or stalls > (1 if run.level <= run.worst + run.eps else 4):
+    if run.level <= run.goal or _has_stalled(state):
         return True
     _shift_bias(state)
     _pose(state, burden)
     return False
+
+
+@kernel
+def _has_stalled(state: State) -> bool:
+    run, n = state.record[0], len(state.answer)
+    stalls = (run.calls - run.wait) / (2 * run.marked + 1)
+    if run.level <= run.worst + run.eps:
+        return bool(stalls > 1 or run.calls * n > _POLISH)
+    # A run that cannot earn its guarantee ends too, and the LP master takes over. The larger that
+    # LP, the longer it pays to wait.
+    return bool(stalls > 4 + n / 100)
 
 
 @kernel
@@ -167,6 +183,16 @@ def _take_best(pool: Pool, mean: Vector) -> None:
 
 
 @kernel
+def _lag(state: State) -> float:
+    """How far the answers keep beating the lottery, once the first rounds are over.
+
+    The loads are then mostly noise, and losses that followed them would mislead a heuristic.
+    """
+    run = state.record[0]
+    return float(max(run.lead, 0.0) * run.calls**2 / (run.calls**2 + 300**2))
+
+
+@kernel
 def _shift_bias(state: State) -> None:
     """Remember which coordinates stay loaded, as the method of multipliers does.
 
@@ -174,7 +200,8 @@ def _shift_bias(state: State) -> None:
     """
     run = state.record[0]
     scale, mean, bias = state.loads.scale, state.loads.mean, state.loads.bias
-    push, top = 0.6 * run.eta * run.calls**-0.2, spread(-np.inf)
+    push = 0.6 * run.eta * run.calls**-0.2 / (1 + _lag(state) * run.calls / 12)
+    top = spread(-np.inf)
     for b in range(len(bias) // WIDTH):
         store(bias, b, load(bias, b) * _BIAS_MEMORY + load(mean, b) * load(scale, b) * push)
         top = larger(top, load(bias, b))
@@ -193,7 +220,8 @@ def _pose(state: State, burden: float) -> None:
     those where x is tiny.
     """
     run, loads = state.record[0], state.loads
-    sharpness = 1 / (1 / (0.6 + 0.22 * (run.age + run.calls) ** 0.8) + 1 / run.ceiling)
+    planned = 0.6 + 0.22 * (run.age + run.calls) ** 0.8
+    sharpness = 1 / (1 / planned + 1 / run.ceiling + 0.6 * _lag(state))
     run.eta = sharpness / max(abs(run.level), abs(burden), 1e-12)
     mass, _ = price(loads, run.eta)
     even = _EVEN_WHEN_SHARP if run.calls % 4 == 3 else _EVEN

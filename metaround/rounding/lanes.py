@@ -16,6 +16,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 WIDTH = 32
 _FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
+_WORDS = ir.VectorType(ir.IntType(64), WIDTH)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -67,7 +68,9 @@ def store(builder: Any, array: Any, block: Any, lanes: Any) -> None:
 
 
 def _broadcast(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_FLOATS(None), number, ir.IntType(32)(0))
+    first = builder.insert_element(
+        ir.VectorType(number.type, WIDTH)(None), number, ir.IntType(32)(0)
+    )
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
 
 
@@ -77,8 +80,10 @@ spread = _instruction(_lanes)(_broadcast)  # A float64 in every lane.
 @_instruction(_lanes)
 def where(builder: Any, mask: Any, inside: Any, outside: Any) -> Any:
     """`inside` in the lanes whose bit of the uint32 `mask` is set, and `outside` elsewhere."""
-    bits = builder.bitcast(mask, ir.VectorType(ir.IntType(1), WIDTH))
-    return builder.select(bits, inside, outside)
+    # Each lane shifts its bit into the sign. Without AVX-512, a vector of bits is far slower.
+    masks = _broadcast(builder, builder.zext(mask, _WORDS.element))
+    signs = builder.shl(masks, _WORDS([63 - lane for lane in range(WIDTH)]))
+    return builder.select(builder.icmp_signed("<", signs, _WORDS(0)), inside, outside)
 
 
 @_instruction(types.uint32)
@@ -103,8 +108,7 @@ def exp2(builder: Any, lanes: Any) -> Any:
     for k in reversed(range(9)):
         series = builder.fmul(series, rest, flags=("contract",))
         series = builder.fadd(series, _FLOATS(log(2) ** k / factorial(k)), flags=("contract",))
-    whole = ir.VectorType(ir.IntType(64), WIDTH)
-    power = builder.shl(builder.bitcast(shifted, whole), whole(52))
+    power = builder.shl(builder.bitcast(shifted, _WORDS), _WORDS(52))
     return builder.fmul(series, builder.bitcast(power, _FLOATS))
 
 

@@ -20,7 +20,7 @@ PATIENCE = 20  # Sweeps in a row for which a solution may be useless before it i
 _OVERSHOOT = 1.15  # Steps a little past Newton's converge sooner.
 _MAX_GROWTH = 1.5  # The most by which one step may change an exponent.
 _REPRICE = 8  # Steps after which the estimated loss is worked out afresh.
-_VISITED = 100_000  # About the most entries that one sweep visits.
+_VISITED = 40_000  # About the most entries that one sweep visits.
 _NEAR = 4.0  # An exponent this far below the top may change in proportion to its distance.
 
 

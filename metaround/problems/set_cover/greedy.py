@@ -14,7 +14,7 @@ from metaround.relaxation.polytope import Polytope
 
 Table = NDArray[np.int32]
 Places = NDArray[np.uint32]
-_BLOCK = 128
+_BLOCK = 64
 _SET_BITS = (1 << MAX_COORDINATES.bit_length()) - 1
 
 
