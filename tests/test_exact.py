@@ -120,6 +120,15 @@ def test_thirds_move_alike():
     assert lottery.moved == pytest.approx(1 / 3000)
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [([0.333, 0.333, 0.333, 0], [1 / 3, 1 / 3, 1 / 3, 0]), ([0.927, 0.072], [0.9275, 0.0725])],
+)
+def test_typed_point_where_the_relaxation_has_no_matrix(typed, meant):
+    lottery = mr.metaround(typed, mr.SpanningTree([("a", "b")] * len(typed)), mode="exact")
+    assert lottery.mean == pytest.approx(meant, abs=1e-9)
+
+
 def test_typed_point_at_the_edge_of_its_rounding():
     x = np.array([[0.062, 0.937, 0], [0.938, 0, 0.062], [0, 0.062, 0.938]])  # Sixteenths.
     lottery = mr.metaround(x, mr.Assignment(3))

@@ -74,8 +74,11 @@ def nearby(x: Vector, radius: float, problem: Problem) -> Vector | None:
     """The nearest point of the relaxation with the zeros of `x` and no entry `radius` off."""
     relaxation = problem.relaxation
     if (polytope := relaxation.polytope) is None:
-        near = np.where(x, relaxation.region.projector()(x), 0.0)
-        return near if np.abs(near - x).max() <= radius and relaxation.contains(near) else None
+        # Pulled well below their bound, the zeros take no part in the move.
+        pulled = np.where(x, x, -1.0) if problem.nonnegative else x
+        near = np.where(x, relaxation.region.projector()(pulled), 0.0)
+        within = np.abs(near - x).max() <= radius * (1 + 1e-9)
+        return near if within and relaxation.contains(near) else None
     support = np.flatnonzero(x)
     zero_barred = (polytope.lower[: len(x)] > 0) | (polytope.upper[: len(x)] < 0)
     if not support.size or (zero_barred & (x == 0)).any():
