@@ -95,6 +95,7 @@ def test_own_costs_are_a_burden():
     [
         "person,place,cost\nann,mon,1\nann,tue,5\nbob,mon,2\n",
         "Cost;Day;Worker\n1;mon;ann\n5,0;tue;ann\n2;mon;bob\n",
+        "person,place,Cost (EUR)\nann,mon,1\nann,tue,5\nbob,mon,2\n",
         ",mon,tue\nann,1,5\nbob,2,\n",
         "mon,tue,person\n1,5,ann\n2,,bob\n",
         "person,mon,tue,why\nann,1,5,\nbob,2,,away on Tuesdays\n",
@@ -116,6 +117,10 @@ def test_tables(text, tmp_path):
         ("a.csv", "person,place\nann,mon\nann,mon\n", "line 3.*repeated"),
         ("a.soi", "# NUMBER ALTERNATIVES: 2\n# NUMBER VOTERS: 3\n2: 1,2\n", "cut off"),
         ("a.csv", "person,place\nann,mon\nANN,tue\n", "line 3.*'ANN'"),
+        ("a.csv", "person,mon,tue,Total\nann,1,2,3\n", "'Total' looks like totals"),
+        ("a.csv", "person,mon,tue\nann,1,0\nbob,1,1\n", "could be costs, or say who"),
+        ("a.csv", "student,project,preference\nann,a,1\nann,b,2\n", "add cost or gain"),
+        ("a.csv", "ann,1,5,3\nbob,2,4,6\n", "a header or the first person"),
         ("a.csv", "place,cost\nmon,1\ntue,2\n", "Make the first line"),
         ("a.csv", ",a,b,c\nann,1,2,3\nTotal,1,2,3\n", "line 3.*totals"),
         ("a.soi", "# NUMBER ALTERNATIVES: 2\n1: 1,3\n", "line 2"),
@@ -128,6 +133,11 @@ def test_bad_files(name, text, cause, tmp_path):
     (tmp_path / name).write_text(text)
     with pytest.raises(mr.MetaroundError, match=cause):
         mr.read(tmp_path / name, "assignment" if name == "a.csv" else None)
+
+
+def test_placing_nobody_is_not_offered_as_fair():
+    with pytest.raises(mr.MetaroundError, match="placing nobody"):
+        mr.fair(mr.Assignment([[1, 2], [1, 3]], optional=True), shares="people")
 
 
 def test_pairs_are_recognised_in_any_order_and_in_a_workbook(tmp_path):

@@ -251,6 +251,29 @@ def test_misspelt_value_is_refused(tmp_path):
         panel_of({**case, "panel_size": 1}, tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Full name\nAnn Lee\nBob Ray\n", ["Ann Lee", "Bob Ray"]),
+        ("Participant name\nAnn Lee\nBob Ray\n", ["Ann Lee", "Bob Ray"]),
+        ("name,household id\nAnn,1\nBob,2\n", ["Ann", "Bob"]),
+        ("household_id,name\n1,Ann\n1,Bob\n", ["Ann", "Bob"]),
+        ("name,id\nAnn,007\nBob,NA\n", ["007", "NA"]),
+        ("First name,Last name\nAnn,Lee\nAnn,Poe\n", [1, 2]),
+    ],
+)
+def test_people_keep_their_names(text, names, tmp_path):
+    (tmp_path / "people.csv").write_text(text)
+    assert mr.read(tmp_path / "people.csv", size=1).names == names
+
+
+@pytest.mark.parametrize("text", ["ann\nbob\n", "Ann Lee\nBob Ray\n", "ann,F,30\nbob,M,40\n"])
+def test_the_first_person_is_never_taken_for_a_header(text, tmp_path):
+    (tmp_path / "people.csv").write_text(text)
+    with pytest.raises(mr.MetaroundError, match=r"line 1: .* a header or the first person"):
+        mr.read(tmp_path / "people.csv", size=1)
+
+
 def test_fair_command(tmp_path):
     def invoke(*words):
         return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False).stdout

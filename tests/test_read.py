@@ -146,6 +146,11 @@ def test_a_cut_off_cover_is_never_read(read):
             read(SCP[:end])
 
 
+def test_titles_may_carry_units(read):
+    bag = read("Item,Weight (kg),Value [EUR],cost\na,1,2,9\nb,3,4,9\n", capacity=3)
+    assert (bag.weights.tolist(), bag.cost.tolist()) == ([[1, 3]], [2, 4])
+
+
 def test_options_are_checked(read, tmp_path):
     with pytest.raises(mr.MetaroundError, match="no option 'capacity'"):
         read(SCP, capacity=3)

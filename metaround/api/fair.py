@@ -19,6 +19,7 @@ from metaround.lottery import Lottery
 from metaround.lottery.fairness import Fairness, Rule
 from metaround.oracle import CheckedOracle
 from metaround.problem import OracleLike, Problem, ProblemOracle
+from metaround.problems.assignment import Assignment
 from metaround.problems.quotas import Quotas
 from metaround.rounding.exact import Mixture, decompose_directly
 from metaround.rounding.fair import FairSearch, fairest_point, out_of_reach
@@ -77,6 +78,11 @@ def fair(
     people, matrix = (coordinates, None) if shares is None else shares_of(shares, problem)
     own_costs = isinstance(shares, str) and problem.cost is not None and problem.sense == "min"
     burden = own_costs if burden is None else bool(burden)
+    if own_costs and burden and isinstance(problem, Assignment) and problem.is_best_empty:
+        raise MetaroundError(
+            "Places are optional and have costs, so placing nobody would be fairest. Give gains "
+            "instead of costs or ranks, or place everyone."
+        )
     gives = eye_array(problem.n, format="csr") if matrix is None else matrix
     with time_budget(time_limit):
         if isinstance(problem, Quotas) and matrix is None and oracle is None:

@@ -74,10 +74,10 @@ def _table_formats(file: Source, options: dict[str, Any]) -> list[str]:
     if file.is_dimacs:
         return GRAPH_FORMATS
     from metaround.tables.layout import read_grid
-    from metaround.tables.names import fold
+    from metaround.tables.names import title_of
 
     expected = (*_SETS, *_ENDS, *_PEOPLE, *_PLACES, "item", "items", "weight", "cost")
-    titles = {fold(title) for title in read_grid(file.path, expected=expected).row(0)}
+    titles = {title_of(title) for title in read_grid(file.path, expected=expected).row(0)}
     if titles & _PEOPLE and titles & _PLACES:
         return ["assignment"]
     if titles & _ENDS:

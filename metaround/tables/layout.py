@@ -23,18 +23,21 @@ _HINT = re.compile(r'\s*"?sep=([^\w"\n])"?[^\w\n]*$', re.IGNORECASE | re.MULTILI
 Numbered = tuple[int, str]
 
 
-def read_table(path: FilePath, *, expected: Collection[str] = ()) -> Table:
-    """Read a table that has a header. `expected` names help to find it, and the separator."""
-    return read_grid(path, expected=expected).with_header().without_index()
+def read_table(path: FilePath, *, expected: Collection[str] = (), spaces: bool = True) -> Table:
+    """Read a table that has a header. `expected` names help to find it, and the separator.
+
+    Without `spaces`, those never separate cells.
+    """
+    return read_grid(path, expected=expected, spaces=spaces).with_header().without_index()
 
 
-def read_grid(path: FilePath, *, expected: Collection[str] = ()) -> Table:
+def read_grid(path: FilePath, *, expected: Collection[str] = (), spaces: bool = True) -> Table:
     """Read every row below the titles, for a caller that can tell whether one is a header."""
     known = _Known(expected)
     if Path(path).suffix.lower() in WORKBOOK_SUFFIXES:
         separator, records = "\t", sheet_records(path)
     else:
-        separator, records = _text_records(read_text(path), str(path), known)
+        separator, records = _text_records(read_text(path), str(path), known, spaces)
     return _below_titles(str(path), separator, records, known)
 
 
@@ -48,7 +51,9 @@ class _Known:
         return len(self._words.intersection(map(fold, cells))) if self._words else 0
 
 
-def _text_records(text: str, source: str, known: _Known) -> tuple[str, Iterator[Numbered]]:
+def _text_records(
+    text: str, source: str, known: _Known, spaces: bool
+) -> tuple[str, Iterator[Numbered]]:
     lines = text.replace(JOINT, " ").removesuffix("\x1a").split("\n")
     if hint := _HINT.match(text[:100]):
         separator = hint[1]
@@ -57,7 +62,7 @@ def _text_records(text: str, source: str, known: _Known) -> tuple[str, Iterator[
         sample = list(islice(filter(str.strip, lines), _SAMPLE))
         if len(sample) > 1 and not lines[1].strip() and _is_sentence(lines[0], sample[1], known):
             lines[0], sample = "", sample[1:]
-        separator = _separator(sample, known)
+        separator = _separator(sample, known, spaces)
     return separator, _records(lines, separator, source)
 
 
@@ -69,7 +74,7 @@ def _is_sentence(line: str, below: str, known: _Known) -> bool:
     return spaced and worded and not known.count(cells)
 
 
-def _separator(sample: list[str], known: _Known) -> str:
+def _separator(sample: list[str], known: _Known, spaces: bool) -> str:
     """The separator that shows most known names; of equals, the first that splits most lines."""
 
     def merit(separator: str) -> tuple[int, bool]:
@@ -84,7 +89,7 @@ def _separator(sample: list[str], known: _Known) -> str:
         return ","
     merits = {separator: merit(separator) for separator in _SEPARATORS}
     best = max(merits, key=merits.__getitem__)
-    if not merits[best][1] and merit(" ") > merits[best]:
+    if spaces and not merits[best][1] and merit(" ") > merits[best]:
         return " "
     return best
 

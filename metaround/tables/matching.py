@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from metaround.arrays import Indices
-from metaround.tables.names import NAME_WORDS, VALUE_WORDS, Labels, fold, listed
+from metaround.tables.names import NAME_WORDS, VALUE_WORDS, Labels, fold, is_summary, listed
 from metaround.tables.numbers import is_missing, is_number
 from metaround.tables.table import JOINT, Table
 from metaround.text import quoted
@@ -29,7 +29,10 @@ def without_remarks(table: Table, labels: Labels | None) -> Table:
 
 def matrix_body(table: Table, side: int) -> Table:
     """The numbers of a matrix, without the names down its `side` and without remarks."""
-    return without_remarks(table.select([j for j in range(len(table.header)) if j != side]), None)
+    body = without_remarks(table.select([j for j in range(len(table.header)) if j != side]), None)
+    if is_summary(body.header[-1]):
+        raise table.error(None, f"{quoted(body.header[-1])} looks like totals. Remove that column.")
+    return body
 
 
 def header_positions(table: Table, labels: Labels) -> list[int]:

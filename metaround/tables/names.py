@@ -1,6 +1,7 @@
 """Matching the names in a file to the names of coordinates."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
@@ -16,6 +17,15 @@ VALUE_WORDS = ("x", "loss", "gain", "probability", "share", *COST_WORDS)
 def fold(name: str) -> str:
     """`name` without the differences that people overlook: case, spacing, Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def title_of(cell: str) -> str:
+    """A column's title as `fold` gives it, without a unit in brackets.
+
+    >>> title_of("Weight (kg)")
+    'weight'
+    """
+    return re.sub(r" ?[(\[][^()\[\]]{1,20}[)\]]$", "", fold(cell))
 
 
 def is_unnamed(title: str) -> bool:

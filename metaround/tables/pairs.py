@@ -10,15 +10,16 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.tables.layout import read_grid
 from metaround.tables.matching import require_distinct
-from metaround.tables.names import COST_WORDS, fold, is_unnamed, listed
+from metaround.tables.names import COST_WORDS, fold, is_unnamed, listed, title_of
 from metaround.tables.numbers import is_missing, is_number, is_whole, parse_number
-from metaround.tables.spelling import require_one_spelling
+from metaround.tables.spelling import people_in, require_one_spelling
 from metaround.tables.table import Table
 from metaround.text import FilePath, quoted
 
 _SOURCES = ("source", "from", "tail", "origin", "start", "src", "node1", "left", "u")
 _TARGETS = ("target", "to", "head", "destination", "end", "dst", "node2", "right", "v")
 _WEIGHTS = ("weight", *COST_WORDS, "gain", "score", "time", "w")
+_NO_VALUES = ("", "id", "year", "date")  # Titles of numbers that are never weights.
 _SETS = ("set", "sets", "subset", "group")
 _ITEM_LISTS = ("items", "elements", "members", "covers")
 _ITEMS = ("item", "element", "member", *_ITEM_LISTS)
@@ -64,7 +65,7 @@ def read_memberships(path: FilePath) -> Memberships:
     if (matrix := _as_matrix(grid)) is not None:
         return _matrix(matrix)
     table, first, second, cost = _pair_columns(grid, _SETS, _ITEMS, COST_WORDS)
-    names, gap = table.names(first), None
+    names, gap = people_in(table, first), None
     if fold(table.header[second]) in _ITEM_LISTS:
         cells = table.column(second)
         if any(re.search("[;,|]", cell) for cell in cells):
@@ -78,7 +79,6 @@ def read_memberships(path: FilePath) -> Memberships:
     for name, cell in zip(names, cells, strict=True):
         for item in filter(None, map(str.strip, re.split(gap, cell)) if gap else [cell]):
             members[name][item] = items[item] = None
-    require_one_spelling(table.select([first]), members)
     require_one_spelling(table.select([second]), items)
     costs = None if cost is None else _set_costs(table, names, cost)
     return Memberships({name: list(found) for name, found in members.items()}, list(items), costs)
@@ -103,11 +103,11 @@ def _pair_columns(
     if value is None:
         sample = list(islice(table.rows(), 200))
         numeric = [j for j in rest if any(is_number(row[j]) for row in sample)]
-        candidates = [j for j in numeric if fold(table.header[j]) not in ("id", "")]
-    elif fold(table.header[value]) in ("weight", "cost"):
+        candidates = [j for j in numeric if fold(table.header[j]) not in _NO_VALUES]
+    elif title_of(table.header[value]) in ("weight", "cost"):
         candidates = [value]
     else:  # Of a length and a time, say, neither is plainly the one to use.
-        candidates = [value, *(j for j in rest if fold(table.header[j]) in values)]
+        candidates = [value, *(j for j in rest if title_of(table.header[j]) in values)]
     if len(candidates) > 1 or (not by_title and not set(rest) <= set(candidates)):
         raise table.error(
             None,
@@ -154,7 +154,7 @@ def _set_costs(table: Table, names: list[str], column: int) -> dict[str, float]:
 
 def _as_matrix(grid: Table) -> Table | None:
     """If the grid is a matrix of ticks: that, with its names first and without any remarks."""
-    top = [fold(cell) for cell in grid.row(0)]
+    top = [title_of(cell) for cell in grid.row(0)]
     titled = [j for j, title in enumerate(top) if title in _ITEMS + _SETS]
     side = titled[0] if titled else 0
     if len(grid) < 2 or len(top) < 3 or len(titled) > 1 or is_number(top[side]):
@@ -168,16 +168,16 @@ def _as_matrix(grid: Table) -> Table | None:
     across = [j for j in range(len(top)) if j != side and not is_aside(j)]
     ticked = [j for j in across if top[j] not in COST_WORDS]
     rows = [grid.row(i) for i in range(1, min(len(grid), 4))]
-    rows = [row for row in rows if fold(row[side]) not in COST_WORDS]
+    rows = [row for row in rows if title_of(row[side]) not in COST_WORDS]
     if len(ticked) > 1 and any(all(row[j].lower() in _TICKS for j in ticked) for row in rows):
         return grid.with_header().select([side, *across])
     return None
 
 
 def _matrix(table: Table) -> Memberships:
-    corner, sides = fold(table.header[0]), table.names(0)
+    corner, sides = fold(table.header[0]), people_in(table, 0)
     cost_column = table.find(*COST_WORDS)
-    cost_row = next((i for i, side in enumerate(sides) if fold(side) in COST_WORDS), None)
+    cost_row = next((i for i, side in enumerate(sides) if title_of(side) in COST_WORDS), None)
     sets_down = corner in _SETS or (corner not in _ITEMS and cost_column is not None)
     if not sets_down and corner not in _ITEMS and cost_row is None:
         raise table.error(

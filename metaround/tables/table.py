@@ -11,7 +11,7 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
 from metaround.limits import MAX_CELLS, require_at_most
-from metaround.tables.names import Labels, is_unnamed, listed
+from metaround.tables.names import Labels, fold, is_unnamed, listed, title_of
 from metaround.tables.numbers import is_missing, parse_number
 from metaround.tables.writing import unguard
 from metaround.text import line_error, quoted
@@ -97,14 +97,16 @@ class Table:
         return map(self.row, range(len(self)))
 
     def find(self, *names: str) -> int | None:
-        """The column that has the first of `names` that any has, whatever the letter case."""
-        titles = Labels(self.header)
+        """The column that has the first of `names` that any has, whatever its case or unit."""
+        titles, bare = Labels(self.header), [title_of(title) for title in self.header]
         for name in names:
             j = titles.find(name)
             if j is not None and self.header.count(self.header[j]) == 1:
                 return j
             if any(name in Labels([title]) for title in self.header):
                 raise self.error(None, f"two columns are called {quoted(name)}. Rename one.")
+            if bare.count(fold(name)) == 1:
+                return bare.index(fold(name))
         return None
 
     def index(self, *names: str) -> int:

@@ -55,6 +55,9 @@ def _any_form(grid: Table, labels: Labels) -> Vector:
         return _matrix(grid.with_header(), labels)
     if _is_wide(grid, labels):
         return _wide(grid, labels)
+    names_last = grid.select(turned := [width - 1, *range(width - 1)])
+    if _is_matrix(names_last, labels) and not any(map(is_number, names_last.column(0))):
+        return _matrix(grid.with_header().select(turned), labels)
     if len(grid) * width == len(labels) and all(map(is_number, top)):
         rows, columns = range(1, len(grid) + 1), range(1, width + 1)
         if list(labels.names) == [f"{i}-{j}" for i in rows for j in columns]:

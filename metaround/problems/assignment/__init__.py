@@ -86,6 +86,11 @@ class Assignment(Problem):
             mode="exact",
         )
 
+    @property
+    def is_best_empty(self) -> bool:
+        """Whether the rows may go unplaced, and none is better off with a place."""
+        return self.optional and self.cost is not None and (self.sign * self.cost >= 0).all().item()
+
     def decompose(self, x: Vector) -> tuple[csr_array, Vector] | None:
         from metaround.problems.assignment.birkhoff import decompose
 

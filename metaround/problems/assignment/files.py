@@ -16,12 +16,12 @@ from metaround.problems.source import Source
 from metaround.tables import Table, read_vector
 from metaround.tables.layout import read_grid
 from metaround.tables.matching import first_repeat, matrix_body, require_distinct
-from metaround.tables.names import COST_WORDS, fold, listed
+from metaround.tables.names import COST_WORDS, fold, is_unnamed, listed, title_of
 from metaround.tables.numbers import is_missing, is_number
 from metaround.tables.spelling import people_in
 from metaround.text import FilePath, line_error, quoted
 
-_GAINS = ("gain", "score", "utility", "points", "preference", "profit")
+_GAINS = ("gain", "score", "utility", "points", "profit")
 _COSTS = (*COST_WORDS, "rank", "loss", "time")
 _CHANCES = ("x", "probability", "chance", "share")
 _ROWS = ("person", "name", "row", "worker", "student", "agent", "applicant", "source", "from", "id")
@@ -29,13 +29,16 @@ _COLUMNS = ("place", "column", "day", "project", "task", "job", "school", "seat"
 _RANKING = re.compile(r"(\d{1,18}):((?:(?:\d{1,9}|\{[\d,]*\})(?:,|$))*)", re.ASCII)
 _FACT = re.compile(r"#\s*(NUMBER VOTERS|NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+)\s*:(.*)")
 
+# Rows, columns, amounts with NaN for forbidden pairs, whether any are given, and whether as gains.
+_Amounts = tuple[list[str], list[str], Vector, bool, bool]
+
 
 def read_table(
     file: Source, *, capacity: float = 1, capacities: FilePath | None = None, optional: bool = False
 ) -> Assignment:
     """A row for each allowed pair, perhaps with a cost or gain; or a matrix of costs."""
     grid = read_grid(file.path, expected=(*_ROWS, *_COLUMNS, *_GAINS, *_COSTS))
-    table, gains = grid.with_header(), False
+    table = grid.with_header()
     if all(map(_is_amount, grid.row(0))) and grid.row(0)[0]:
         if len(grid.header) in (2, 3) and len(grid) != len(grid.header):
             raise grid.error(0, "this could be pairs or a matrix. Add a header: person,place,cost.")
@@ -44,14 +47,8 @@ def read_table(
         return Assignment(matrix, capacity=room, optional=optional)
     if not len(table) or len(table.header) < 2:
         raise table.error(None, "expected rows of a person and a place, under a header.")
-    if _lists_pairs(pairs := table.without_index()):
-        rows, columns, costs, priced, gains = _pairs(pairs)
-    else:
-        side = table.find(*_ROWS, *_GAINS) or 0
-        body = matrix_body(table, side)
-        rows, columns, priced = people_in(table, side), body.header, True
-        require_distinct(body, rows)
-        costs, gains = body.matrix(allow_missing=True), fold(table.header[side]) in _GAINS
+    pairs = table.without_index()
+    rows, columns, costs, priced, gains = _pairs(pairs) if _lists_pairs(pairs) else _matrix(table)
     return Assignment(
         rows,
         columns,
@@ -94,8 +91,29 @@ def _sides(table: Table, value: int | None) -> list[int]:
     )
 
 
-def _pairs(table: Table) -> tuple[list[str], list[str], Vector, bool, bool]:
-    """The names, the amounts with NaN for absent pairs, whether any are given, and as gains."""
+def _matrix(table: Table) -> _Amounts:
+    side = table.find(*_ROWS, *_GAINS) or 0
+    body, corner = matrix_body(table, side), title_of(table.header[side])
+    known = is_unnamed(table.header[side]) or corner in _ROWS + _GAINS + _COSTS
+    if not known and all(map(_is_amount, body.header)):
+        raise table.error(
+            None,
+            f"{listed(table.header)} could be a header or the first person. Add a header that "
+            "starts with person.",
+        )
+    rows = people_in(table, side)
+    require_distinct(body, rows)
+    costs = body.matrix(allow_missing=True)
+    if corner not in _GAINS + _COSTS and np.array_equal(np.unique(costs[costs == costs]), [0, 1]):
+        raise table.error(
+            None,
+            "these 0s and 1s could be costs, or say who can go where. Leave the cells of "
+            "forbidden pairs empty, or write cost or gain in the corner.",
+        )
+    return rows, body.header, costs, True, corner in _GAINS
+
+
+def _pairs(table: Table) -> _Amounts:
     value = table.find(*_GAINS, *_COSTS, *_CHANCES)
     cells = [people_in(table, j) for j in _sides(table, value)]
     rows, columns = ({name: i for i, name in enumerate(dict.fromkeys(side))} for side in cells)
@@ -105,7 +123,7 @@ def _pairs(table: Table) -> tuple[list[str], list[str], Vector, bool, bool]:
         raise table.error(
             repeat, f"the pair {listed([side[repeat] for side in cells])} is repeated."
         )
-    title = "" if value is None else fold(table.header[value])
+    title = "" if value is None else title_of(table.header[value])
     amounts = np.full((len(rows), len(columns)), np.nan)
     amounts.flat[flat] = 0.0 if value is None else table.numbers(value)
     return list(rows), list(columns), amounts, title in _GAINS + _COSTS, title in _GAINS

@@ -1,5 +1,6 @@
 """A panel from a table of people and a table of quotas."""
 
+import re
 from collections.abc import Hashable
 
 from metaround.errors import MetaroundError
@@ -13,6 +14,8 @@ from metaround.tables.spelling import people_in
 from metaround.text import FilePath, quoted
 
 _IDS = ("id", "name", "person")
+_IDENTIFIER = re.compile(r"(.*[_ ])?id|(full[_ ])?names?|person|people")
+_NAME_PART = re.compile(r"name$")  # As in "first name", which shows a header but may repeat.
 _Bounds = dict[str, dict[str, tuple[int, int]]]
 
 
@@ -28,7 +31,7 @@ def read_panel(
     `size` may be left out where some feature's quotas fix it.
     """
     bounds = {} if quotas is None else _read_quotas(quotas)
-    table = read_table(file.path, expected=(*_IDS, *bounds))
+    table = read_table(file.path, expected=(*_IDS, *bounds), spaces=bool(bounds))
     if not len(table):
         raise table.error(None, "no people follow the header.")
     columns = {feature: _values(table, feature, list(bounds[feature])) for feature in bounds}
@@ -82,10 +85,20 @@ def _values(table: Table, feature: str, known: list[str]) -> list[str]:
 def _names(table: Table, features: list[int]) -> list[Hashable]:
     """The column of identifiers; failing that the first, if it could be one; or numbers from 1."""
     titles = {j: fold(title) for j, title in enumerate(table.header) if j not in features}
-    ids = [j for j, title in titles.items() if title == "id" or title.endswith(("_id", " id"))]
-    if ids := ids or [j for j, title in titles.items() if title in _IDS]:
-        require_distinct(table.select(ids[:1]), names := people_in(table, ids[0]))
+    ids = [j for j, title in titles.items() if title == "id"]
+    if ids := ids or [j for j, title in titles.items() if _IDENTIFIER.fullmatch(title)]:
+        j = next((j for j in ids if _is_distinct(table.column(j))), ids[0])
+        require_distinct(table.select([j]), names := people_in(table, j))
         return [*names]
-    cells = table.column(0)
-    distinct = 0 in titles and all(cells) and len(set(cells)) == len(cells)
-    return [*cells] if distinct else [*range(1, len(table) + 1)]
+    if not features and not any(map(_NAME_PART.search, titles.values())):
+        raise table.error(
+            None,
+            f"{listed(table.header)} could be a header or the first person. "
+            "Add a header that calls the people's column name or id.",
+        )
+    distinct = 0 in titles and _is_distinct(table.column(0))
+    return [*table.column(0)] if distinct else [*range(1, len(table) + 1)]
+
+
+def _is_distinct(cells: list[str]) -> bool:
+    return all(cells) and len(set(cells)) == len(cells)
