@@ -87,6 +87,15 @@ def test_the_problem_may_move_but_not_change(tmp_path, monkeypatch):
     run("next there/s.json", fails="another problem")
 
 
+def test_the_files_of_reading_options_move_with_the_state(tmp_path, monkeypatch):
+    Path("pairs.csv").write_text("person,place\nann,x\nbob,x\nbob,y\n")
+    Path("room.csv").write_text("place,capacity\nx,2\ny,1\n")
+    decision = run("start pairs.csv s.json --capacities room.csv --json")["decision"]
+    monkeypatch.chdir(tmp_path)
+    Path("here").rename("there")
+    assert run("next there/s.json --json")["decision"] == decision
+
+
 def test_bandits_are_told_only_what_was_seen():
     chosen = run("start sets.csv semi.json --learner semi-bandit --json")["decision"]
     run("update semi.json day.csv", f"{min(chosen)}\n2\n", fails="missing")

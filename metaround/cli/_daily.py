@@ -15,7 +15,7 @@ from metaround.errors import MetaroundError
 if TYPE_CHECKING:
     from metaround.online.learner import Learner, Option
 
-_FILES = ("path", "costs", "quotas")  # The parts of a learner's source that name files.
+_FILES = ("path", "costs", "quotas", "capacities")  # The parts of a source that name files.
 
 moved_option = click.option(
     "--problem", "moved", metavar="FILE", help="The problem file, if it has moved."
