@@ -68,7 +68,7 @@ def ratios(runs) -> list[str]:
 
 
 def routing(page: Page, rounds: int, seeds: range) -> None:
-    learners = ["leader", "frl", "fll", "fll:noise=0.1", "fll:noise=0.01"]
+    learners = ["auto", "leader", "frl", "fll", "fll:noise=0.1", "fll:noise=0.01"]
     figure, rows = Figure((12, 6.5), layout="constrained"), []
     for name, axes in zip(TRIPS, figure.subplots(2, 3).T, strict=True):
         problem, times = network(name, rounds)
