@@ -12,10 +12,10 @@ _POINTS = 2000
 
 
 def plot_backtest(
-    costs: Mapping[str, Vector], best: float | None, word: str, ax: Axes | None = None
+    costs: Mapping[str, Vector], best: float | None, word: str, given: Axes | None = None
 ) -> Axes:
     """Draw running means of `costs`, seeds × rounds for each name, and a line at `best`."""
-    ax = axes(ax)
+    ax: Axes = axes(given)
     lines = []
     for table in costs.values():
         rounds = table.shape[1]
