@@ -62,6 +62,13 @@ def regular_cover(n: int, seed: int = 0) -> tuple[mr.SetCover, Vector]:
     return mr.SetCover(matrix), rng.uniform(0.25, 0.35, n)
 
 
+def interior_cover(n: int, seed: int = 0) -> tuple[mr.SetCover, Vector]:
+    """A random cover of `n` sets, and a nearly even point that just covers its rarest item."""
+    cover = random_cover(n // 5, seed)
+    x = np.random.default_rng([n, seed]).uniform(0.5, 1.5, n)
+    return cover, x / (cover.matrix @ x).min()
+
+
 def public_file(name: str) -> mr.SetCover:
     return mr.read(data_folder() / "setcover" / (name if "." in name else f"{name}.txt"))
 

@@ -37,11 +37,13 @@ _HOMES = {
     "fair": "api.fair",
     "learner": "api.online",
     "metaround": "api.rounding",
+    "metaround_many": "api.batch",
     "read": "api.read",
 }
 __all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
+    from metaround.api.batch import metaround_many as metaround_many
     from metaround.api.compare import compare as compare
     from metaround.api.fair import fair as fair
     from metaround.api.online import backtest as backtest

@@ -33,3 +33,13 @@ def cases(data):
 def triangle():
     """Three sets, any two of which cover the three items."""
     return mr.SetCover([[1, 1, 0], [0, 1, 1], [1, 0, 1]], [1, 1, 1])
+
+
+@pytest.fixture
+def cluster():
+    """Two Dask worker processes on loopback."""
+    from distributed import Client, LocalCluster
+
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **settings) as workers, Client(workers):
+        yield

@@ -172,9 +172,7 @@ def test_a_stream_is_not_kept():
     assert peak(4000) - peak(1000) < 3000 * 2000 * 8 / 10
 
 
-def test_workers_give_the_serial_results_for_every_problem_and_oracle():
-    from distributed import Client, LocalCluster
-
+def test_workers_give_the_serial_results_for_every_problem_and_oracle(cluster):
     problems = [make() for make in SHIPPED]
     assert {type(problem).__name__ for problem in problems} == {
         name
@@ -199,12 +197,7 @@ def test_workers_give_the_serial_results_for_every_problem_and_oracle():
     serial = results(None)  # So the problems that travel hold used solvers.
     with joblib.parallel_config("threading"):
         assert results(2) == serial
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with (
-        LocalCluster(n_workers=2, **settings) as cluster,
-        Client(cluster),
-        joblib.parallel_config("dask"),
-    ):
+    with joblib.parallel_config("dask"):
         assert results(2) == serial
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import metaround as mr
 from metaround.relaxation import Polytope, projection
-from metaround.relaxation.projection import EntropicProjector, euclidean_projector
+from metaround.relaxation.projection import EntropicProjector, EuclideanProjector
 
 
 def random_polytope(rng, signed):
@@ -34,7 +34,7 @@ def test_euclidean_matches_a_quadratic_program(seed, sweeps, monkeypatch):
     monkeypatch.setattr(projection, "_SWEEPS", sweeps)  # With none, Clarabel answers.
     rng = np.random.default_rng(seed)
     polytope = random_polytope(rng, signed=True)
-    project = euclidean_projector(polytope)
+    project = EuclideanProjector(polytope)
     for y in 2 * rng.normal(size=(3, polytope.n)):
         x = project(y)
         assert polytope.broken_row(x, 1e-7) is None
@@ -79,4 +79,4 @@ def test_a_far_point():
 )
 def test_an_empty_polytope_is_an_error(polytope):
     with pytest.raises(mr.InfeasibleError):
-        euclidean_projector(polytope)(np.zeros(2))
+        EuclideanProjector(polytope)(np.zeros(2))

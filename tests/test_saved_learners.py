@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import cvxpy as cp
 import numpy as np
 import pytest
 
@@ -159,3 +160,21 @@ def test_saving_makes_no_folder(tmp_path, triangle):
     with pytest.raises(mr.MetaroundError, match="Cannot write"):
         mr.learner(triangle).save(tmp_path / "typo" / "state")
     assert not list(tmp_path.iterdir())
+
+
+def test_resuming_on_a_new_solver_is_exact_when_rows_need_scaling(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = (rng.random((8, 16)) < 0.4) * rng.choice([1, 10, 300], (8, 16))
+    losses = rng.integers(2, size=(12, 16))
+
+    def problem():
+        x = cp.Variable(16, boolean=True)
+        return mr.Model.from_cvxpy(x, [rows @ x >= rows.sum(axis=1) / 3])
+
+    unbroken = mr.backtest(problem(), losses, "last").decisions.toarray()
+    learner = mr.learner(problem(), "last")
+    for loss, decision in zip(losses, unbroken, strict=True):
+        learner.save(tmp_path / "state")
+        learner = mr.Learner.load(tmp_path / "state", problem())
+        assert np.array_equal(learner.predict(), decision)
+        learner.update(loss)

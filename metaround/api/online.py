@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from functools import partial
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
+from metaround.api.workers import in_parallel, worker_count
 from metaround.errors import MetaroundError, require_whole
 from metaround.online.backtest import Record, Report, play_against, play_together
 from metaround.online.foreign import LearnerLike, build, label_of
@@ -77,8 +78,7 @@ def backtest(
     require_problem(problem)
     if rounds is not None:
         require_whole(rounds, "rounds", 1)
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise MetaroundError(f"n_jobs is {n_jobs!r}; give a number of workers, or -1 for all.")
+    workers = worker_count(n_jobs)
     if not (isinstance(hindsight_time, Real) and hindsight_time > 0):
         raise MetaroundError(f"hindsight_time is {hindsight_time!r}; it must be above 0.")
     if callable(losses) and rounds is None:
@@ -91,7 +91,7 @@ def backtest(
     makers = [partial(build, given, problem, oracle, s, options) for _, given, s in jobs]
     play = partial(_play, source, rounds, keep_decisions)
     report = _Counter(callback)
-    if n_jobs in (None, 1) or len(jobs) == 1:
+    if workers == 1 or len(jobs) == 1:
         records = play(makers, report)
     elif isinstance(source, LossStream):
         raise MetaroundError("Workers cannot share a stream of losses. Pass a table, or no n_jobs.")
@@ -151,12 +151,9 @@ def _play(
 def _in_parallel(
     play: Callable[..., list[Record]], makers: list[partial[Learner]], n_jobs: Any, report: Report
 ) -> list[Record]:
-    from joblib import Parallel, delayed
-
-    # Each gets its own problem, since workers may be threads, which must not share a solver.
-    tasks = (delayed(play)([deepcopy(make)], _Counter(None)) for make in makers)
+    tasks = (([deepcopy(make)], _Counter(None)) for make in makers)
     records = []
-    for (record,) in Parallel(n_jobs, return_as="generator")(tasks):
+    for (record,) in in_parallel(play, tasks, n_jobs):
         records.append(record)
         report(len(record.costs))
     return records

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from metaround.api.point import require_near
+from metaround.api.point import require_near, require_nonnegative
 from metaround.arrays import NOISE, Mode, Vector
 from metaround.clock import time_budget
 from metaround.coordinates import Coordinates
@@ -14,6 +14,7 @@ from metaround.errors import MetaroundError, require_choice, require_number
 from metaround.lottery import Lottery
 from metaround.oracle import Oracle
 from metaround.problem import OracleLike, Problem, ProblemOracle
+from metaround.rounding.dust import pack
 from metaround.rounding.methods import METHODS
 from metaround.rounding.search import Progress, Search
 
@@ -70,8 +71,10 @@ def metaround(
         _require_mode(bound, mode)
         point = _point(x, problem) + slack
         checked = bound.checked()
-        search = Search(point, -1.0 if mode == "pack" else 1.0, checked, eps, target, callback)
-        outcome = search.run(METHODS[method])
+        if mode == "pack":
+            outcome = pack(point, checked, METHODS[method], eps, target, callback)
+        else:
+            outcome = Search(point, 1.0, checked, eps, target, callback).run(METHODS[method])
     return Lottery(
         point,
         outcome.solutions,
@@ -109,10 +112,7 @@ def _require_mode(oracle: ProblemOracle, mode: Mode) -> None:
             f"Mode {mode!r} sends the oracle {sends[mode]}, but the {oracle.name} oracle takes "
             f"only {sends[natural]}. Use mode {natural!r}, or an oracle with signed=True."
         )
-    if not problem.nonnegative:
-        raise MetaroundError(
-            f"Mode {mode!r} needs variables that cannot be negative. Bound them at 0."
-        )
+    require_nonnegative(problem, mode)
 
 
 def _point(x: Any, problem: Problem) -> Vector:

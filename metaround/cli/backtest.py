@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import io
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,9 +15,10 @@ from metaround.cli._output import (
     require_savable,
     say,
 )
+from metaround.cli._plot import require_plottable, save_plot
 from metaround.cli._problem import problem_options
 from metaround.cli._progress import progress
-from metaround.errors import MetaroundError, require_choice
+from metaround.errors import MetaroundError
 
 if TYPE_CHECKING:
     from metaround.online.runs import Run, Runs
@@ -74,11 +73,9 @@ def command(
     Each decision is made before its row is seen.
     """
     require_savable(out, path, losses, *reading.values())
-    require_savable(plot, path, losses, *reading.values())
-    if plot is not None:
-        require_choice(Path(plot).suffix.lower(), (".png", ".svg", ".pdf"), "kind of plot")
-        if plot == out:
-            raise MetaroundError("--out and --plot name the same file.")
+    require_plottable(plot, path, losses, *reading.values())
+    if plot is not None and plot == out:
+        raise MetaroundError("--out and --plot name the same file.")
     from metaround.api.online import backtest
     from metaround.api.read import read
 
@@ -97,7 +94,7 @@ def command(
     if out is not None:
         _save_rounds(runs, out)
     if plot is not None:
-        _save_plot(runs, plot)
+        save_plot(plot, runs.plot)
     if form == "json":
         each = [_facts(run, alpha) for run in runs]
         print_json({**(each[0] if len(each) == 1 else {}), "summary": summary, "runs": each})
@@ -128,14 +125,3 @@ def _save_rounds(runs: Runs, path: str) -> None:
     when = "round" if next(iter(runs)).dates is None else "date"
     text = csv_text(["learner", "seed", when, "cost", "total", "decision"], rows)
     write_atomically(path, text.encode(errors="backslashreplace"))
-
-
-def _save_plot(runs: Runs, path: str) -> None:
-    from matplotlib.figure import Figure
-
-    from metaround.storage import write_atomically
-
-    figure, image = Figure(layout="constrained"), io.BytesIO()
-    runs.plot(figure.subplots())
-    figure.savefig(image, format=Path(path).suffix.lower()[1:], dpi=150)
-    write_atomically(path, image.getvalue())

@@ -8,33 +8,22 @@ import click
 
 from metaround.cli._lottery import report
 from metaround.cli._output import Form, number, output_options, require_savable, say
+from metaround.cli._point import find_point, point_options
 from metaround.cli._problem import problem_options
 from metaround.cli._progress import progress
-from metaround.errors import MetaroundError
 
 if TYPE_CHECKING:
-    from metaround.arrays import Vector
     from metaround.lottery import Lottery
     from metaround.problem import Problem
 
 
 @click.command()
 @click.argument("file")
-@click.option("--point", metavar="FILE", help="A table of names and values; names left out are 0.")
-@click.option("--oracle", metavar="NAME", help="One of the problem's oracles, such as exact.")
+@point_options
 @click.option("--out", metavar="FILE", help="Save the lottery here, and print its SHA-256.")
-@click.option(
-    "--mode",
-    type=click.Choice(["cover", "pack", "exact"], case_sensitive=False),
-    help="Keep the mean below beta * x, above it, or at x.  [default: the problem's own]",
-)
 @click.option("--method", metavar="NAME", default="auto", help="auto, lp, erlp or softboost.")
-@click.option(
-    "--eps", default=0.01, show_default=True, help="How close to its limit beta must get."
-)
 @click.option("--target-beta", "target", type=float, help="Stop once beta is this good.")
 @click.option("--time-limit", type=float, metavar="SECONDS", help="Stop the search after this.")
-@click.option("--slack", default=0.0, help="Add this to every coordinate of the point.")
 @problem_options
 @output_options
 def command(
@@ -60,7 +49,7 @@ def command(
         name = problem.oracle(oracle).name
         update("finding the point")
         lottery = metaround(
-            _point(problem, file, point),
+            find_point(problem, file, point),
             problem if oracle is None else problem.oracle(oracle),
             callback=lambda now: update(f"beta {now.beta:.4f}, {now.oracle_calls:,} oracle calls"),
             **settings,
@@ -81,17 +70,6 @@ def command(
             if lottery.mode != "exact" and (problem.cost < 0).any():
                 say(f"Some of these {what}s are negative, so beta promises nothing about them.")
     report(lottery, form, out, {"oracle": used, **costs})
-
-
-def _point(problem: Problem, file: str, table: str | None) -> Vector:
-    if table is not None:
-        from metaround.tables import read_vector
-
-        return read_vector(table, problem.coordinates.labels, missing=0.0)
-    if problem.cost is None or not problem.has_relaxation:
-        raise MetaroundError(f"{file} has no relaxation and costs to optimise. Give --point.")
-    optimum: Vector = problem.relaxation.minimize(problem.sign * problem.cost)
-    return optimum
 
 
 def _costs(problem: Problem, lottery: Lottery) -> dict[str, float]:

@@ -10,7 +10,7 @@ from metaround.online.learner import UnsuitableError
 from metaround.online.state import Names, Stateful
 from metaround.relaxation import Relaxation
 from metaround.relaxation.highs import UnboundedError
-from metaround.relaxation.projection import EntropicProjector, euclidean_projector
+from metaround.relaxation.projection import EntropicProjector, EuclideanProjector
 from metaround.relaxation.region import Projector
 
 
@@ -49,7 +49,7 @@ class GradientDescent(Descent):
         self._project = (
             relaxation.region.projector()
             if polytope is None
-            else euclidean_projector(polytope, tolerance)
+            else EuclideanProjector(polytope, tolerance)
         )
         self.point = self._project(np.full(relaxation.coordinates.n, float(sign < 0)))
         size = max(1.0, np.abs(self.point).sum(), self.point @ self.point)

@@ -102,7 +102,8 @@ class LinearSolver:
 
     def reset(self) -> None:
         if "model" in vars(self):
-            self.model.clearSolver()
+            # `clearSolver` would keep the scaling, and ties would still depend on history.
+            self.model.passModel(self.model.getLp())
 
     def minimize(self, cost: Vector) -> Vector:
         """The coordinates of an optimum; if time runs out, of the best solution found."""

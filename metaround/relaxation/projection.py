@@ -22,7 +22,7 @@ class EuclideanProjector:
     it always does for a polytope with auxiliary columns, which have no part in the distance.
     """
 
-    def __init__(self, polytope: Polytope, tolerance: float) -> None:
+    def __init__(self, polytope: Polytope, tolerance: float = 1e-10) -> None:
         self.polytope = polytope
         self.multipliers = np.zeros(len(polytope.row_lower))
         self._rows = _rows_of(polytope, tolerance)
@@ -104,10 +104,6 @@ class EntropicProjector:
             self.multipliers[:] = 0.0
         self._nearest.multipliers[:] = 0.0
         return self._nearest(np.minimum(x, 1e12))
-
-
-def euclidean_projector(polytope: Polytope, tolerance: float = 1e-10) -> EuclideanProjector:
-    return EuclideanProjector(polytope, tolerance)
 
 
 def _rows_of(polytope: Polytope, tolerance: float) -> Rows:

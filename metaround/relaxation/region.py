@@ -56,9 +56,9 @@ class LinearRegion:
         return LinearSolver(self.polytope)
 
     def projector(self) -> Projector:
-        from metaround.relaxation.projection import euclidean_projector
+        from metaround.relaxation.projection import EuclideanProjector
 
-        return euclidean_projector(self.polytope)
+        return EuclideanProjector(self.polytope)
 
     def violation(self, x: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
         polytope = self.polytope

@@ -98,7 +98,7 @@ def absorb(pool: Pool, state: State) -> bool:
         held = held + load(state.question, b) * load(loads.mean, b)
     value, burden = total(costs), 0.0
     run.worst = max(run.worst, value)
-    run.lead += ((total(held) - value) / max(abs(total(held)), 1e-12) - run.lead) / 30
+    run.lead += ((total(held) - value) / max(abs(total(held)), -value, 1e-12) - run.lead) / 30
     run.calls += 1
     for turn in range(run.sweeps):
         mass, burden = price(loads, run.eta)
@@ -154,6 +154,9 @@ def _keep_best(pool: Pool, state: State) -> None:
         state.summed[:] = 0.0
         pool.summed[: pool.size[0]] = 0.0
         drop_idle(pool, PATIENCE)
+        # Rescaling after each sweep can magnify rounding errors, so start again from the weights.
+        pool.weights[: pool.size[0]] /= pool.weights[: pool.size[0]].sum()
+        mix(pool, pool.weights, mean)
     run.window += 1
     for i in range(len(mean)):
         state.summed[i] += mean[i]
@@ -222,7 +225,8 @@ def _pose(state: State, burden: float) -> None:
     run, loads = state.record[0], state.loads
     planned = 0.6 + 0.22 * (run.age + run.calls) ** 0.8
     sharpness = 1 / (1 / planned + 1 / run.ceiling + 0.6 * _lag(state))
-    run.eta = sharpness / max(abs(run.level), abs(burden), 1e-12)
+    # A packing's level is 0 until it holds every coordinate, but the answers show its size.
+    run.eta = sharpness / max(abs(run.level), abs(burden), -run.worst / 2, 1e-12)
     mass, _ = price(loads, run.eta)
     even = _EVEN_WHEN_SHARP if run.calls % 4 == 3 else _EVEN
     fresh = min(1.0, 6 / (run.calls + 1))

@@ -1,0 +1,46 @@
+"""The options of the commands that round a point."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from metaround.errors import MetaroundError
+
+if TYPE_CHECKING:
+    from metaround.arrays import Vector
+    from metaround.problem import Problem
+
+_OPTIONS = (
+    click.option("--point", metavar="FILE", help="A table of names and values; the rest are 0."),
+    click.option("--oracle", metavar="NAME", help="One of the problem's oracles, such as exact."),
+    click.option(
+        "--mode",
+        type=click.Choice(["cover", "pack", "exact"], case_sensitive=False),
+        help="Keep the mean below beta * x, above it, or at x.  [default: the problem's own]",
+    ),
+    click.option(
+        "--eps", default=0.01, show_default=True, help="How close to its limit beta must get."
+    ),
+    click.option("--slack", default=0.0, help="Add this to every coordinate of the point."),
+)
+
+
+def point_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def find_point(problem: Problem, file: str, table: str | None) -> Vector:
+    """The point in `table`, or else the optimum of the relaxation of the problem from `file`."""
+    if table is not None:
+        from metaround.tables import read_vector
+
+        return read_vector(table, problem.coordinates.labels, missing=0.0)
+    if problem.cost is None or not problem.has_relaxation:
+        raise MetaroundError(f"{file} has no relaxation and costs to optimise. Give --point.")
+    optimum: Vector = problem.relaxation.minimize(problem.sign * problem.cost)
+    return optimum

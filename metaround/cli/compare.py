@@ -1,0 +1,67 @@
+"""`metaround compare`: race the rounding methods on a problem file."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from metaround.cli._output import Form, output_options, print_csv, print_json, print_table, say
+from metaround.cli._plot import require_plottable, save_plot
+from metaround.cli._point import find_point, point_options
+from metaround.cli._problem import problem_options
+from metaround.cli._progress import progress
+
+_HEADER = ("method", "beta", "calls", "seconds", "solutions", "stopped", "calls*", "seconds*")
+
+
+@click.command()
+@click.argument("file")
+@point_options
+@click.option(
+    "--method",
+    "methods",
+    metavar="NAME",
+    multiple=True,
+    default=("auto", "lp", "erlp", "softboost"),
+    help="Race this method; repeat it for each.  [default: auto, lp, erlp and softboost]",
+)
+@click.option(
+    "--time-limit", default=10.0, show_default=True, metavar="SECONDS", help="For each method."
+)
+@click.option("--plot", metavar="FILE", help="Draw beta against time and calls: PNG, SVG or PDF.")
+@problem_options
+@output_options
+def command(
+    file: str,
+    point: str | None,
+    oracle: str | None,
+    plot: str | None,
+    reading: dict[str, Any],
+    form: Form,
+    **settings: Any,
+) -> None:
+    """Race the rounding methods on your problem, with the same oracle.
+
+    FILE holds the problem. Without --point, the point is the optimum of its relaxation.
+    """
+    from metaround import compare, read
+
+    require_plottable(plot, file, point, *reading.values())
+    with progress("Comparing") as update:
+        problem = read(file, **reading)
+        race = compare(
+            find_point(problem, file, point),
+            problem.oracle(oracle),
+            callback=lambda method, now: update(f"{method}: beta {now.beta:.4f}"),
+            **settings,
+        )
+    if plot is not None:
+        save_plot(plot, race.plot, partial(race.plot, against="oracle_calls"))
+    if form == "json":
+        entries = [entry._asdict() for entry in race.entries]
+        print_json({"common_beta": race.common_beta, "entries": entries})
+    elif form == "csv":
+        print_csv(race.entries[0]._fields, race.entries)
+    else:
+        print_table(_HEADER, race.entries)
+        say(f"* To beta {race.common_beta:.4f}, which every method reached. Compare these.")
