@@ -16,6 +16,7 @@ from metaround.rounding.master import generate_columns
 from metaround.rounding.methods import METHODS
 
 MARGIN = 1.01
+REPEATS = 21  # Or as many as fit in two seconds.
 HEAT = 5.0  # Seconds for which each form of a baseline runs before the slower is dropped.
 
 
@@ -114,9 +115,9 @@ def race(x: Vector, oracle: Any, baseline: str, limit: float) -> Race:
     with patch.dict(METHODS, EXTRA_FORMS):
         run = partial(mr.metaround, x, oracle, target=target)
         if seconds < 1:
-            seconds = median_time(partial(run, method=form), repeats=7)
+            seconds = median_time(partial(run, method=form), repeats=REPEATS)
         ours = run()
-        our_seconds = median_time(run, repeats=7)
+        our_seconds = median_time(run, repeats=REPEATS)
     reached = ours.beta <= target + 1e-9
     return Race(
         best.beta[-1], best.finished, seconds, calls, our_seconds, ours.oracle_calls, reached

@@ -44,7 +44,7 @@ def run(quick: bool) -> None:
             )
         speeds, calls = [one.ratio for one in races], [one.our_calls / one.calls for one in races]
         means = geometric_mean(speeds), geometric_mean(calls)
-        met = None if kind == "plain Python" else means[0] >= 1 and means[1] <= 1.2
+        met = None if kind == "plain Python" else bool(means[0] >= 1 and means[1] <= 1.2)
         summary.append([kind, len(races), means[0], min(speeds), means[1], max(calls), met])
     page = Page("costly_oracles", "Rounding with other oracles", quick=quick)
     page.text(

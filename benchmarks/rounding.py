@@ -86,7 +86,7 @@ def _write(rows: list[Row], limit: float, quick: bool) -> None:
         f"duals: both run for {min(HEAT, limit):g} s, and the leading one for up to {limit:g} s. "
         "Where it ran out "
         "of time (†), the race is to the β that it had reached. Times under a second are medians "
-        "of seven. n counts the positive coordinates of x. [Method](../benchmarks.md)."
+        "of up to 21. n counts the positive coordinates of x. [Method](../benchmarks.md)."
     )
     large = [row for row in rows if row.n >= 100]
     public = [row for row in large if row.public]

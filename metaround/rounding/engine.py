@@ -15,7 +15,9 @@ from metaround.rounding.search import Search
 from metaround.rounding.sweep import Loads
 
 _SMALL = 40  # Below this many coordinates an LP is cheap, and gives the exact optimum.
-_SMALL_IF_COSTLY = 200  # Below this many, it costs less than a costly oracle's call.
+_SMALL_IF_COSTLY = 80  # Below this many, it costs less than a costly oracle's call.
+_SMALL_IF_EXACT = 400  # An integer program is many times harder under the engine's smooth losses.
+_UNLIMITED = 2**62
 _FINEST_EPS = 1e-3  # For more digits than this, an LP is quicker.
 
 
@@ -46,8 +48,8 @@ def _rounds_with(oracle: Any) -> Callable[..., bool]:
     return partial(rounds, types.CompileResultWAP(oracle.get_compile_result(signature)))
 
 
-def descend(search: Search) -> None:
-    """Run the engine until its progress stalls."""
+def descend(search: Search, most_calls: int = _UNLIMITED) -> None:
+    """Run the engine until its progress stalls, or for about `most_calls` oracle calls."""
     n, routine = search.n, search.oracle.routine
     compiled = None if routine is None else routine.compiled
     state = new_state(n)
@@ -61,13 +63,13 @@ def descend(search: Search) -> None:
     run["sweeps"], run["wait"] = sweeps, min(wait, 8 * n)
     begin(search.pool, state)
     over = False
-    while not over:
+    while not over and run["calls"] < most_calls:
         search.pool = search.pool.with_room(n)
         if compiled is None:
             over = step(search.pool, state, search.oracle, n)
         else:
             before = int(run["calls"])
-            last = 2**62 if search.callback is None else before + before // 4 + 1
+            last = most_calls if search.callback is None else before + before // 4 + 1
             over = _rounds_with(compiled.kernel)(search.pool, state, compiled.data, n, last)
             search.checked.calls += int(run["calls"]) - before
         search.level, search.worst = float(run["level"]), float(run["worst"])
@@ -76,9 +78,11 @@ def descend(search: Search) -> None:
 
 def choose(search: Search) -> None:
     """The engine, the LP master or one after the other, by size and the oracle's declared cost."""
-    routine, costly = search.oracle.routine, search.checked.declared.costly
-    small = search.n < (_SMALL_IF_COSTLY if costly else _SMALL)
-    if not small or (routine is not None and routine.compiled is not None):
-        descend(search)
+    routine, declared, small = search.oracle.routine, search.checked.declared, search.n < _SMALL
+    if declared.costly and search.n < (_SMALL_IF_EXACT if declared.exact else _SMALL_IF_COSTLY):
+        generate_columns(search)
+        return
+    compiled = routine is not None and routine.compiled is not None
+    descend(search, 6 * search.n if small and not compiled else _UNLIMITED)
     if small or search.eps < _FINEST_EPS or search.level > search.worst + search.eps:
         generate_columns(search)

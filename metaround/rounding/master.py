@@ -45,12 +45,14 @@ class Master:
         return float(values[0]), share / share.sum()
 
 
-def generate_columns(search: Search, smoothing: float = 0.8) -> None:
+def generate_columns(search: Search, smoothing: float | None = None) -> None:
     """Price at a mix of the master's dual and the best dual so far (Wentges's smoothing).
 
     An answer that the master cannot use shifts the mix towards the master's dual. The search
     ends only when that dual itself brings nothing.
     """
+    if smoothing is None:  # Smooth losses make a solver's work harder.
+        smoothing = 0.5 if search.checked.declared.costly else 0.8
     master = Master(search)
     centre, bound = np.full(search.n, 1 / search.n), search.worst
     tolerance = search.eps / 100
