@@ -86,8 +86,9 @@ def _solutions(search: Search) -> Vector:
 
 
 def _share(x: Vector, loss: Vector) -> Vector:
-    share: Vector = np.maximum(x * loss, 1e-300)
-    return share / share.sum()
+    share = np.maximum(x * loss, 1e-300)
+    share /= share.sum()
+    return share
 
 
 def _least_entropy(

@@ -63,7 +63,7 @@ def _reserve(dust: Vector, oracle: CheckedOracle) -> _Reserve | None:
     """Solutions that hold all of the dust, or None if the oracle cannot reach some of it."""
     lacking, solutions, weights = dust.copy(), [], []
     while lacking.any():
-        solution = oracle(0.0 - (lacking > 0))
+        solution = oracle(np.where(lacking > 0, -1.0, 0.0))
         served = (solution > 0) & (lacking > 0)
         if not served.any():
             return None

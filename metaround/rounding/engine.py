@@ -17,6 +17,7 @@ from metaround.rounding.sweep import Loads
 _SMALL = 40  # Below this many coordinates an LP is cheap, and gives the exact optimum.
 _SMALL_IF_COSTLY = 80  # Below this many, it costs less than a costly oracle's call.
 _SMALL_IF_EXACT = 400  # An integer program is many times harder under the engine's smooth losses.
+_BURST = 6  # The engine's calls a coordinate where an LP follows and calls are not cheap.
 _UNLIMITED = 2**62
 _FINEST_EPS = 1e-3  # For more digits than this, an LP is quicker.
 
@@ -77,12 +78,18 @@ def descend(search: Search, most_calls: int = _UNLIMITED) -> None:
 
 
 def choose(search: Search) -> None:
-    """The engine, the LP master or one after the other, by size and the oracle's declared cost."""
-    routine, declared, small = search.oracle.routine, search.checked.declared, search.n < _SMALL
-    if declared.costly and search.n < (_SMALL_IF_EXACT if declared.exact else _SMALL_IF_COSTLY):
+    """The engine, the LP master or both in turn, by size and by what the oracle declares."""
+    routine, declared = search.oracle.routine, search.checked.declared
+    limit = (
+        _SMALL if not declared.costly else _SMALL_IF_EXACT if declared.exact else _SMALL_IF_COSTLY
+    )
+    small = search.n < limit
+    if small and declared.costly:
         generate_columns(search)
-        return
+        if declared.exact:
+            return
+        # The LP stops at the first dual that a heuristic answers badly. The engine asks on.
     compiled = routine is not None and routine.compiled is not None
-    descend(search, 6 * search.n if small and not compiled else _UNLIMITED)
+    descend(search, _BURST * search.n if small and not compiled else _UNLIMITED)
     if small or search.eps < _FINEST_EPS or search.level > search.worst + search.eps:
         generate_columns(search)

@@ -5,7 +5,7 @@ picks from one block of 32. A 0/1 solution so takes at most one entry a block, a
 each distinct value in a block, and an entry costs a kernel a few SIMD instructions.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -42,20 +42,18 @@ class Pool(NamedTuple):
 
     @classmethod
     def empty(cls, solutions: int, entries: int) -> "Pool":
-        return cls(
-            np.zeros(1, np.int64),
-            np.zeros(solutions + 1, np.int64),
-            *np.empty((2, entries), np.uint32),
-            np.empty(entries),
-            *np.empty((2, solutions), np.int64),
-            *np.empty((3, solutions)),
-        )
+        blocks, masks = np.empty((2, entries), np.uint32)
+        keys, idle = np.empty((2, solutions), np.int64)
+        size, starts = np.zeros(1, np.int64), np.zeros(solutions + 1, np.int64)
+        weights = np.empty((3, solutions))
+        return cls(size, starts, blocks, masks, np.empty(entries), keys, idle, *weights)
 
     def trimmed(self) -> "Pool":
         """Views of the arrays without their spare room."""
         size = self.size[0]
         counts = (1, size + 1, *[self.starts[size]] * 3, *[size] * 5)
-        return Pool(*(array[:count] for array, count in zip(self, counts, strict=True)))
+        arrays: tuple[Any, ...] = self
+        return Pool(*(array[:count] for array, count in zip(arrays, counts, strict=True)))
 
     def matrix(self, n: int) -> csr_array:
         """The solutions as rows."""
@@ -68,8 +66,9 @@ class Pool(NamedTuple):
             return self
         used = self.trimmed()
         grown = Pool.empty(2 * len(used.keys) + 16, 2 * (len(used.values) + n))
-        for new, old in zip(grown, used, strict=True):
-            new[: len(old)] = old
+        for name in self._fields:
+            old = getattr(used, name)
+            getattr(grown, name)[: len(old)] = old
         return grown
 
 
@@ -89,7 +88,7 @@ def _encode(
             mask = equal(lanes, spread(value))
             blocks[end], masks[end], values[end] = block, mask, value
             for word in (np.float64(value).view(np.int64), block << 32 | np.int64(mask)):
-                key = (key ^ word ^ key >> 29) * 0x2545F4914F6CDD1D + 1
+                key = int((key ^ word ^ key >> 29) * 0x2545F4914F6CDD1D + 1)
             left = np.uint32(left & ~mask & (left - 1))
             end += 1
     return end, key

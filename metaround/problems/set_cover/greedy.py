@@ -170,10 +170,10 @@ def _cover(table: Table, loss: Vector, taken: Indices) -> NDArray[np.bool_]:
 
 
 @kernel
-def _is_spare(set_items: Places, start: int, end: int, need: Table) -> bool:
+def _is_spare(set_items: Places, start: np.uint32, end: np.uint32, need: Table) -> bool:
     while start < end and need[set_items[start]] < 0:
         start += np.uint32(1)
-    return start == end
+    return bool(start == end)
 
 
 @kernel
