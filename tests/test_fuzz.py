@@ -2,6 +2,7 @@
 
 import pytest
 
+import metaround as mr
 from tests import fuzz
 
 
@@ -15,3 +16,9 @@ def test_a_careless_reader_is_caught(tmp_path, monkeypatch):
     monkeypatch.setitem(fuzz.TARGETS, "careless", careless)
     _, faults = fuzz.fuzz("careless", tmp_path, runs=50)
     assert any(fault.startswith("ValueError") for fault in faults)
+
+
+def test_numbers_whose_sum_overflows_are_refused(tmp_path):
+    (tmp_path / "items.csv").write_text("item,weight,value\na,1,3\nb,1e308,3\nc,1e308,3\nd,4,5\n")
+    with pytest.raises(mr.MetaroundError, match=r"line 3.*too large"):
+        mr.read(tmp_path / "items.csv", "knapsack", capacity=5)

@@ -10,7 +10,7 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
-from metaround.limits import MAX_CELLS, require_at_most
+from metaround.limits import MAX_CELLS, MAX_LOSS, require_at_most
 from metaround.tables.names import Labels, fold, is_unnamed, listed, title_of
 from metaround.tables.numbers import is_missing, parse_number
 from metaround.tables.writing import unguard
@@ -146,6 +146,10 @@ class Table:
             if not _convert_plain(self.records[start : start + step], self.places, mark, block):
                 for i in range(start, start + len(block)):
                     values[i] = self._convert_row(i, mark, settled_on, allow_missing)
+            if (huge := np.abs(block) > MAX_LOSS).any():
+                i, j = np.argwhere(huge)[0]
+                message = f"{block[i, j]:g} is too large; the limit is {MAX_LOSS:g}."
+                raise self.error(start + int(i), message)
         return values
 
     def error(self, row: int | None, message: str) -> MetaroundError:
