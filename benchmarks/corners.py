@@ -71,7 +71,8 @@ def run(quick: bool) -> None:
         "CPU time with kernels cached, and the peak memory of a process that does nothing else. "
         "That includes Python, the libraries and making the input. A problem's row builds it and "
         "calls its default oracle once. *Growth* is the exponent of the last tenfold step, so 1 "
-        "is linear. [What grows faster, and why](../benchmarks.md#what-grows-faster-than-its-input)."
+        "is linear. "
+        "[What grows faster, and why](../benchmarks.md#what-grows-faster-than-its-input)."
     )
     rows = [
         isolated(partial(function_row, name, factors)) for name in list(_jobs.FUNCTIONS)[::every]

@@ -24,6 +24,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 # In order of preference. Short files cannot tell 8-bit code pages apart, so there is only one.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_DIGITS_AND_SPACE = str.maketrans("", "", "0123456789 \t\r\n")
 _SPACE = re.compile(r"\s")
 _BLOCK = 2**18
 
@@ -109,6 +110,12 @@ class Tokens:
 
         parts = [np.empty(0)]
         for _, block in self._blocks():
+            # Most blocks hold only indices, which convert ten times as fast as floats do.
+            if block.strip() and not block.translate(_DIGITS_AND_SPACE):
+                whole = np.fromstring(block, np.int64, sep=" ")
+                if whole.max() < 10**15:
+                    parts.append(whole.astype(np.float64))
+                    continue
             words = block.split()
             try:
                 part = np.array(words, dtype=np.float64)

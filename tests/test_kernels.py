@@ -60,7 +60,7 @@ def test_prices_are_a_softmax_and_sweeps_lower_its_potential(sign, seed, n):
     assert logsumexp(3 * scale * loads.mean[:n]) <= logsumexp(before) + 1e-9
 
 
-@given(seeds, st.integers(5, 300))
+@given(seeds, st.integers(5, 300) | st.integers(4000, 9000))
 def test_greedy_agrees_with_the_textbook(seed, sets):
     rng = np.random.default_rng(seed)
     matrix, loss = random_matrix(rng, 40, sets, 3), rng.uniform(0.1, 1, sets)

@@ -1,6 +1,7 @@
 """Every method against independent truth, and the promises of `metaround`."""
 
 import cvxpy as cp
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -288,3 +289,9 @@ def test_a_relaxation_in_cvxpy_agrees_with_cvxpy():
     assert relaxation.project(y) == pytest.approx(x.value, abs=1e-3)
     assert relaxation.contains(relaxation.project(y))
     assert not relaxation.contains(np.ones(12))
+
+
+def test_a_large_relaxation_gives_an_optimal_vertex():
+    pairs = mr.VertexCover(nx.disjoint_union_all([nx.cycle_graph(3), nx.path_graph(2)] * 400))
+    x = pairs.relaxation.minimize(pairs.cost)
+    assert x.sum() == pytest.approx(400 * 2.5) and set(x.round(9)) == {0, 0.5, 1}

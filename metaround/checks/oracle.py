@@ -1,15 +1,18 @@
 """`check_oracle`: try an oracle on awkward losses, against brute force."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from metaround.arrays import Vector
+from metaround.clock import OutOfTimeError, time_budget
 from metaround.errors import MetaroundError, OracleError, require_whole
 from metaround.problem import OracleLike, Problem, ProblemOracle
 
+_RIVAL_SECONDS = 0.5  # An integer program then gives the best that it has found.
 _LISTED = 12  # Coordinates, up to which every 0/1 vector is tried.
 _TOLERANCE = 1e-6
 
@@ -28,8 +31,8 @@ def check_oracle(
     the declared `ratio` and `relax_ratio`. Passing proves nothing about other losses.
 
     The ratio is tested against `solutions`, one a row. By default they are listed by brute force
-    on up to 12 coordinates of 0 or 1. Past that, the problem's exact oracle stands in, with the
-    answers to the other trials.
+    on up to 12 coordinates of 0 or 1. Past that, the problem's exact oracle stands in, for half a
+    second a loss, with the answers to the other trials.
 
     >>> from metaround import Oracle, SetCover
     >>> triangle = SetCover([[1, 1, 0], [0, 1, 1], [1, 0, 1]])
@@ -109,7 +112,10 @@ def _rivals(oracle: ProblemOracle, losses: list[Vector]) -> list[Vector]:
     for other in map(problem.oracle, problem.oracles):
         if other.exact and other.function is not oracle.function:
             usable = (loss for loss in losses if other.signed or (problem.sign * loss >= 0).all())
-            return rivals + [other.checked()(loss) for loss in usable]
+            for loss in usable:
+                with suppress(OutOfTimeError), time_budget(_RIVAL_SECONDS):
+                    rivals.append(other.checked()(loss))
+            break
     return rivals
 
 

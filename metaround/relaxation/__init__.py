@@ -84,7 +84,9 @@ class Relaxation:
 
     def minimize(self, cost: Any) -> Any:
         """A point of least cost. The same cost always gives the same point."""
-        point = self.region.solver().minimize(self.coordinates.vector(cost, "The cost"))
+        region = self.region
+        solver = region.cold_solver() if isinstance(region, LinearRegion) else region.solver()
+        point = solver.minimize(self.coordinates.vector(cost, "The cost"))
         return self.coordinates.form(cost)(point)
 
     def project(self, y: Any) -> Any:

@@ -55,6 +55,12 @@ class LinearRegion:
     def solver(self) -> LinearSolver:
         return LinearSolver(self.polytope)
 
+    def cold_solver(self) -> LinearSolver:
+        """For one solve. On a large model that is not very wide, the simplex is far slower."""
+        rows, columns = self.polytope.matrix.shape
+        interior = rows >= 1000 and 2000 <= columns <= 20 * rows
+        return LinearSolver(self.polytope, solver="ipm" if interior else "choose")
+
     def projector(self) -> Projector:
         from metaround.relaxation.projection import EuclideanProjector
 

@@ -128,10 +128,11 @@ def _cover(table: Table, loss: Vector, taken: Indices) -> NDArray[np.bool_]:
         gain[j] = set_starts[j + 1] - set_starts[j]
         worth[j] = 1 / (abs(loss[j]) + 1e-290)
         chosen[j] = forced[j]
-    # Gains only fall, so a block's last best bounds its present one.
-    bounds = np.empty(blocks, np.int64)
+    # Gains only fall, so a block's last best bounds its present one. So for groups of blocks.
+    bounds, tops = np.empty(blocks, np.int64), np.zeros((blocks + _BLOCK - 1) // _BLOCK, np.int64)
     for block in range(blocks):
         bounds[block] = _best_in(gain, worth, block)
+        tops[block // _BLOCK] = max(tops[block // _BLOCK], bounds[block])
     picks, covered = np.empty(n, np.uint32), np.empty(m + 1, np.uint32)
     count = done = j = 0
     while done < m or count < len(taken):
@@ -139,8 +140,12 @@ def _cover(table: Table, loss: Vector, taken: Indices) -> NDArray[np.bool_]:
             j = taken[count]
         else:
             best = bounds[j // _BLOCK] = _best_in(gain, worth, j // _BLOCK)
-            for block in range(blocks):
-                best = max(best, bounds[block])
+            group = j // _BLOCK**2
+            for block in range(group * _BLOCK, min((group + 1) * _BLOCK, blocks)):
+                best = max(best, bounds[np.uint64(block)])
+            tops[group] = best
+            for group in range(len(tops)):
+                best = max(best, tops[group])
             j = best & _SET_BITS
             if _rank(gain, worth, j) != best:
                 continue
