@@ -11,19 +11,17 @@ from benchmarks.report import Page
 from metaround.arrays import Vector
 
 METHODS = ("auto", "lp", "erlp", "softboost")
-BASE = {"1/ε": 20, "n": 64, "D": 4}
-STEPS = {"1/ε": (5, 10, 20, 40, 80, 160), "n": (32, 64, 128, 256), "D": (2, 4, 8, 16, 32)}
+BASE = {"1/ε": 16, "n": 256, "D": 4}
+STEPS = {"1/ε": (2, 4, 8, 16, 32, 64), "n": (32, 64, 128, 256, 512), "D": (2, 4, 8, 16, 32)}
 
 
 def instance(n: int, spread: int, seed: int) -> tuple[Vector, Callable[[Vector], Vector]]:
-    """The mean of 4n random subsets of n / `spread` coordinates, and an exact oracle over them.
+    """The mean of 8n random subsets of n / `spread` coordinates, and an exact oracle over them.
 
     The best beta is then 1, and the largest c_i / x_i is about `spread`.
     """
     rng = np.random.default_rng([n, spread, seed])
-    # Whole partitions, so that the mean is the same in every coordinate.
-    parts = rng.permuted(np.tile(np.arange(n) % spread, (4 * n // spread, 1)), axis=1)
-    solutions = np.concatenate([parts == part for part in range(spread)]).astype(float)
+    solutions = rng.permuted(np.tile(np.arange(n) < n // spread, (8 * n, 1)), axis=1).astype(float)
     return solutions.mean(axis=0), lambda loss: solutions[np.argmin(solutions @ loss)]
 
 
@@ -47,10 +45,10 @@ def run(quick: bool) -> None:
     seeds = 1 if quick else 3
     page.text(
         "The slides bound the rounds by O(D² ln n / ε²), with D the largest `c_i/x_i`, and ask "
-        "whether that is tight. Here the solutions are the parts of random partitions of n "
-        "coordinates into D parts, 4n in all, x is their mean, and the oracle is exact, so the "
-        f"best β is 1. Each figure is the median, over {seeds} seeds, of the calls until "
-        "β ≤ 1 + ε. One quantity varies at a time, from ε = 0.05, n = 64 and D = 4."
+        "whether that is tight. Here the solutions are 8n random subsets of n / D coordinates, x "
+        "is their mean, and the oracle is exact. So the best β is 1, and the largest `c_i/x_i` "
+        f"is a little above D. Each figure is the median, over {seeds} seeds, of the calls until "
+        "β ≤ 1 + ε. One quantity varies at a time, from ε = 1/16, n = 256 and D = 4."
     )
     figure, slopes, slack = Figure(figsize=(11, 3.6), layout="constrained"), [], np.inf
     for ax, (what, steps) in zip(figure.subplots(1, 3), STEPS.items(), strict=True):
