@@ -11,10 +11,10 @@ from benchmarks import _covers
 from benchmarks._race import HEAT, VERDICTS, Race, race, rounded, trace, verdict, warm_up
 from benchmarks.report import Page, duration, median_time
 from metaround.arrays import Vector
+from metaround.rounding.methods import METHODS
 
 BASELINES = ("softboost", "erlp")
 IN_CVXPY = ("softboost in cvxpy", "erlp in cvxpy")
-METHODS = ("auto", "lp", *BASELINES)
 LARGE = (
     *(("scpa1", "LP optimum"), ("scpe2", "mean of ten"), ("scpcyc06", "mean of ten")),
     *(("scpclr10", "LP optimum"), ("scp46", "mean of ten"), ("data.135", "LP optimum")),

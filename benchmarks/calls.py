@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 import metaround as mr
 from benchmarks.report import Page
 from metaround.arrays import Vector
+from metaround.rounding.methods import METHODS
 
-METHODS = ("auto", "lp", "erlp", "softboost")
 BASE = {"1/ε": 16, "n": 256, "D": 4}
 STEPS = {"1/ε": (2, 4, 8, 16, 32, 64), "n": (32, 64, 128, 256, 512), "D": (2, 4, 8, 16, 32)}
 

@@ -8,6 +8,6 @@ from numpy.typing import NDArray
 Vector = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Mode = Literal["cover", "pack", "exact"]
-Stopped = Literal["converged", "target", "time_limit", "interrupted"]
+Stopped = Literal["converged", "target", "time_limit", "interrupted", "stalled"]
 
 NOISE = 1e-10

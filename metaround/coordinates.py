@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from metaround.arrays import NOISE, Indices, Vector
-from metaround.errors import MetaroundError
+from metaround.errors import MetaroundError, require_list
 from metaround.limits import MAX_COORDINATES, require_at_most
 
 
@@ -90,7 +90,7 @@ class Coordinates:
         self.named = names is not None
         self.unordered = unordered
         if names is not None:
-            self.names = list(names)
+            self.names = require_list(names, "The names")
             if len(self.names) != self.n:
                 raise MetaroundError(f"There are {len(self.names)} names for {self.n} coordinates.")
             if len(set(self.names)) < self.n:

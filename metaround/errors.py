@@ -49,3 +49,15 @@ def require_number(value: object, what: str, least: float) -> None:
     """Refuse anything but a finite number from `least` up."""
     if not isinstance(value, Real) or not least <= float(value) < inf:
         raise MetaroundError(f"{what} is {value!r}; it must be a number, at least {least}.")
+
+
+def require_callback(callback: object) -> None:
+    if callback is not None and not callable(callback):
+        raise MetaroundError(f"callback is {callback!r}; it must be a function.")
+
+
+def require_list(values: Any, what: str) -> list[Any]:
+    """`values` as a list, unless they are not a collection."""
+    if not isinstance(values, Iterable):
+        raise MetaroundError(f"{what} must be a list, not {type(values).__name__}.")
+    return list(values)

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Mode, Vector
 from metaround.coordinates import Coordinates
-from metaround.errors import MetaroundError, require_choice
+from metaround.errors import MetaroundError, require_choice, require_list
 from metaround.oracle import CheckedOracle, Oracle, Routine
 from metaround.relaxation import TOLERANCE, Relaxation
 
@@ -177,7 +177,7 @@ def _coordinates(
 ) -> Coordinates:
     if isinstance(names, Coordinates):
         return names
-    listed = None if names is None else list(names)
+    listed = None if names is None else require_list(names, "The names")
     if relaxation is not None and n in (None, relaxation.coordinates.n):
         own = relaxation.coordinates
         return own if listed is None else Coordinates(own.shape, listed)

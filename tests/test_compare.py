@@ -47,3 +47,16 @@ def test_the_command_prints_and_plots(tmp_path):
     text = CliRunner().invoke(main, ["compare", str(path), "--method", "lp"]).stdout
     assert "1.3333" in text and "erlp" not in text
     assert CliRunner().invoke(main, ["compare", str(path), "--plot", str(path)]).exit_code == 1
+
+
+def test_ctrl_c_ends_the_race_at_any_call(triangle):
+    calls = []
+
+    def oracle(loss):
+        calls.append(loss)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+        return triangle.oracle()(loss)
+
+    with pytest.raises(KeyboardInterrupt):
+        mr.compare([0.5] * 3, oracle)

@@ -295,3 +295,41 @@ def test_a_large_relaxation_gives_an_optimal_vertex():
     pairs = mr.VertexCover(nx.disjoint_union_all([nx.cycle_graph(3), nx.path_graph(2)] * 400))
     x = pairs.relaxation.minimize(pairs.cost)
     assert x.sum() == pytest.approx(400 * 2.5) and set(x.round(9)) == {0, 0.5, 1}
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    ("solutions", "x"),
+    [
+        ([[1000, 1, 0], [1000, 0, 1]], [1000, 0.5, 0.5]),
+        ([[100, 0], [0, 1]], [90, 0.1]),
+        ([[100, 0], [0, 1]], [1, 1e-3]),
+        (np.eye(3), [0.6, 0.39, 0.01]),
+    ],
+)
+def test_packings_of_very_different_sizes(method, solutions, x):
+    solutions, x = np.array(solutions, float), np.array(x)
+    lottery = mr.metaround(x, listed_oracle(solutions), mode="pack", method=method)
+    assert lottery.stopped == "converged" and lottery.oracle_calls < 200
+    assert lottery.beta >= max(best_beta(solutions, x, -1), lottery.worst_ratio) - 0.01 - 1e-6
+
+
+def test_a_method_that_falls_short_is_not_called_converged(triangle):
+    search = Search(np.full(3, 0.5), 1.0, triangle.oracle().checked(), 0.01)
+    assert search.run(lambda _: None).stopped == "stalled"
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda v, p: mr.Relaxation(v, cp.sum(v) == 1), "must be a list"),
+        (lambda v, p: mr.Relaxation(v, [v <= cp.Parameter(name="cap")]), "cap has no value"),
+        (lambda v, p: mr.SetCover([[1, 1]], names=3), "must be a list"),
+        (lambda v, p: mr.metaround([0.5] * 3, p, callback=3), "callback"),
+        (lambda v, p: mr.compare([0.5] * 3, p, methods=None), "must be a list"),
+        (lambda v, p: p.relaxation.contains([0.5] * 3, "a"), "tolerance"),
+    ],
+)
+def test_slips_in_arguments_are_named(triangle, call, message):
+    with pytest.raises(mr.MetaroundError, match=message):
+        call(cp.Variable(2), triangle)

@@ -10,7 +10,7 @@ from metaround.api.point import require_near, require_nonnegative
 from metaround.arrays import NOISE, Mode, Vector
 from metaround.clock import time_budget
 from metaround.coordinates import Coordinates
-from metaround.errors import MetaroundError, require_choice, require_number
+from metaround.errors import MetaroundError, require_callback, require_choice, require_number
 from metaround.lottery import Lottery
 from metaround.oracle import Oracle
 from metaround.problem import OracleLike, Problem, ProblemOracle
@@ -59,6 +59,7 @@ def metaround(
     for what, value in (("target", target), ("time_limit", time_limit)):
         if value is not None:
             require_number(value, what, 0)
+    require_callback(callback)
     with time_budget(time_limit):
         bound = oracle_for(x, oracle, mode)
         problem = bound.problem
@@ -70,6 +71,7 @@ def metaround(
             return exact_lottery(x, problem, chosen, direct=direct, slack=slack, callback=callback)
         _require_mode(bound, mode)
         point = _point(x, problem) + slack
+        point[point <= NOISE] = 0.0
         checked = bound.checked()
         if mode == "pack":
             outcome = pack(point, checked, METHODS[method], eps, target, callback)
@@ -84,7 +86,7 @@ def metaround(
         mode=mode,
         oracle_calls=checked.calls,
         stopped=outcome.stopped,
-        worst_ratio=outcome.worst_ratio,
+        worst_ratio=outcome.worst_ratio if point.any() else None,
         slack=slack,
     )
 

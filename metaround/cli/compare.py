@@ -22,7 +22,6 @@ _HEADER = ("method", "beta", "calls", "seconds", "solutions", "stopped", "calls*
     "methods",
     metavar="NAME",
     multiple=True,
-    default=("auto", "lp", "erlp", "softboost"),
     help="Race this method; repeat it for each.  [default: auto, lp, erlp and softboost]",
 )
 @click.option(
@@ -35,6 +34,7 @@ def command(
     file: str,
     point: str | None,
     oracle: str | None,
+    methods: tuple[str, ...],
     plot: str | None,
     reading: dict[str, Any],
     form: Form,
@@ -47,6 +47,8 @@ def command(
     from metaround import compare, read
 
     require_plottable(plot, file, point, *reading.values())
+    if methods:
+        settings["methods"] = methods
     with progress("Comparing") as update:
         problem = read(file, **reading)
         race = compare(

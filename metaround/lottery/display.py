@@ -19,6 +19,7 @@ _STOPPED = {
     "target": "It stopped on reaching the target.",
     "time_limit": "It stopped at the time limit, so a better lottery may exist.",
     "interrupted": "It was interrupted, so a better lottery may exist.",
+    "stalled": "Its numbers span too many digits to go on, so a better lottery may exist.",
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from metaround.arrays import Vector
 from metaround.coordinates import Coordinates
-from metaround.errors import MetaroundError
+from metaround.errors import MetaroundError, require_list, require_number
 from metaround.relaxation.polytope import Polytope
 from metaround.relaxation.region import LinearRegion, Region
 
@@ -34,7 +34,7 @@ class Relaxation:
     def __init__(self, variable: Any, constraints: Iterable[Any] = ()) -> None:
         from metaround.relaxation.extract import polytope_of
 
-        constraints = list(constraints)
+        constraints = require_list(constraints, "The constraints")
         self.polytope = polytope_of(variable, constraints)
         self.coordinates = Coordinates(variable.shape or 1)
         if self.polytope is None:
@@ -95,6 +95,7 @@ class Relaxation:
         return self.coordinates.form(y)(point)
 
     def contains(self, x: Any, tolerance: float = TOLERANCE) -> bool:
+        require_number(tolerance, "tolerance", 0)
         point = self.coordinates.vector(x, "The point", missing=0.0)
         return self.violation(point, tolerance) is None
 

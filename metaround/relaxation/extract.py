@@ -38,6 +38,9 @@ def matrices_of(variable: Any, constraints: Sequence[Any], solver: Any) -> Matri
     marks = np.arange(variable.size) + np.pi
     entries = cp.vec(variable, order="C")
     model = cp.Problem(cp.Minimize(marks @ entries), list(constraints))
+    for parameter in model.parameters():
+        if parameter.value is None:
+            raise MetaroundError(f"The parameter {parameter.name()} has no value. Give it one.")
     try:
         data, _, inverse = model.get_problem_data(solver, ignore_dpp=True)
     except cp.SolverError:

@@ -20,6 +20,7 @@ Status = highspy.HighsModelStatus
 WHOLE_TOLERANCE = 1e-9
 _EXPLAINING_SECONDS = 2.0
 _ROWS_SHOWN = 8
+_LONG = 30_000  # Entries, from which an LP may take seconds.
 
 
 class UnboundedError(MetaroundError):
@@ -34,19 +35,25 @@ def new_model(**options: Any) -> highspy.Highs:
     return model
 
 
-def run(model: highspy.Highs, *, integer: bool = False) -> Any:
-    """Solve within the time that the running call has left, and return the status."""
+def run(model: highspy.Highs, *, integer: bool = False, long: bool = False) -> Any:
+    """Solve within the time that the running call has left, and return the status.
+
+    Ctrl-C ends an integer program, or a `long` LP, at once. Watching for it would slow others.
+    """
     # HiGHS counts an LP's limit over all the runs of its model, but a MIP's from this run.
     spent = 0.0 if integer else model.getRunTime()
     model.setOptionValue("time_limit", spent + max(time_left(), 0.0))
-    if integer and current_thread() is main_thread():
-        _run_until_ctrl_c(model)
+    if (integer or long) and current_thread() is main_thread():
+        hooks = (
+            [model.cbMipInterrupt] if integer else [model.cbSimplexInterrupt, model.cbIpmInterrupt]
+        )
+        _run_until_ctrl_c(model, hooks)
     else:
         model.run()
     return model.getModelStatus()
 
 
-def _run_until_ctrl_c(model: highspy.Highs) -> None:
+def _run_until_ctrl_c(model: highspy.Highs, hooks: list[Any]) -> None:
     """Python sees a signal only in a callback, and HiGHS would swallow an exception there."""
     pressed: list[int] = []
 
@@ -54,11 +61,13 @@ def _run_until_ctrl_c(model: highspy.Highs) -> None:
         event.interrupt(bool(pressed))
 
     handler = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
-    model.cbMipInterrupt.subscribe(poll)
+    for hook in hooks:
+        hook.subscribe(poll)
     try:
         model.run()
     finally:
-        model.cbMipInterrupt.unsubscribe(poll)
+        for hook in hooks:
+            hook.unsubscribe(poll)
         signal.signal(signal.SIGINT, handler)
     if pressed:
         signal.raise_signal(signal.SIGINT)
@@ -144,7 +153,7 @@ class LinearSolver:
         return self.polytope.broken_row(z, WHOLE_TOLERANCE if self.polytope.integer.all() else 1e-6)
 
     def _answer(self, cost: Vector) -> Vector:
-        status = run(self.model, integer=self.integer)
+        status = run(self.model, integer=self.integer, long=self.polytope.matrix.nnz > _LONG)
         if status == Status.kTimeLimit:
             if not (self.integer and self.model.getSolution().value_valid):
                 raise OutOfTimeError("The time limit passed before any solution was found.")

@@ -17,6 +17,7 @@ from metaround.rounding.master import Master
 from metaround.rounding.search import Search
 
 _MOST_DOUBLINGS = 40
+_CRAWL = 100
 
 
 class _Optimum(NamedTuple):
@@ -73,7 +74,10 @@ def softboost(search: Search, *, paper: bool = False) -> None:
         before = search.size, search.worst
         if found is not None:
             search.ask(_share(x, found.point))
-        if (search.size, search.worst) == before:  # The solver failed; the LP's dual is feasible.
+        # An answer from the pool raises the worst value by just eps. Far from the level, as where
+        # x is tiny, that takes for ever. The LP's dual is feasible too, also if the solver failed.
+        far = level - search.worst > _CRAWL * search.eps
+        if search.size == before[0] and (far or search.worst == before[1]):
             search.ask(share)
             if (search.size, search.worst) == before:
                 return

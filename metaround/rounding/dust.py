@@ -6,6 +6,7 @@ their own, and the search does without them.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -34,15 +35,16 @@ def pack(
     """Pack `x` by `method`. The dust takes a quarter of `eps` at most."""
     # A reserve of weight r turns a beta of b into b / (1 + b * r), and 0/1 solutions have
     # b <= 1 / max(x).
-    top = x.max()
-    allowance = eps / 4 * min(top, top**2)
+    top = min(x.max(), 1.0)
+    allowance = eps / 4 * top**2
     order = np.argsort(x, kind="stable")
     dust = np.zeros_like(x)
     smallest = order[np.cumsum(x[order]) <= min(allowance, top / 2)]
     dust[smallest] = x[smallest]
     reserve = _reserve(dust, oracle) if dust.any() else None
+    whole = partial(Search, x, -1.0, oracle, eps, target, callback)
     if reserve is None or (spare := float(reserve.weights.sum())) > allowance:
-        return Search(x, -1.0, oracle, eps, target, callback).run(method)
+        return whole().run(method)
 
     def tell(now: Progress) -> None:
         if callback is not None:
@@ -52,9 +54,11 @@ def pack(
         target = target / (1 - target * spare) if target * spare < 1 else None
     search = Search(x - dust, -1.0, oracle, 0.75 * eps, target, callback and tell)
     outcome = search.run(method)
-    if search.level == 0:
+    if (beta := -search.level) == 0:
         return outcome
-    weights = np.append(outcome.weights, -search.level * reserve.weights)
+    if outcome.stopped == "converged" and beta - beta / (1 + beta * spare) > eps / 4:
+        return whole().run(method)  # Larger entries made it larger, and the dust is no dust.
+    weights = np.append(outcome.weights, beta * reserve.weights)
     solutions = vstack([outcome.solutions, *reserve.solutions], format="csr")
     return outcome._replace(solutions=solutions, weights=weights / weights.sum())
 

@@ -4,9 +4,8 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.clock import OutOfTimeError
-from metaround.errors import MetaroundError
 from metaround.relaxation.highs import Status, new_model, run
-from metaround.rounding.search import Search
+from metaround.rounding.search import Search, StalledError
 
 _PRIMAL_SIMPLEX = 4
 
@@ -20,6 +19,8 @@ class Master:
         n = search.n
         # New columns leave the basis feasible, which is what the primal simplex needs.
         self._model = new_model(simplex_strategy=_PRIMAL_SIMPLEX, presolve="off")
+        if np.abs(search.scale).max() > 1e5:  # A weight below the usual tolerance then matters.
+            self._model.setOptionValue("primal_feasibility_tolerance", 1e-10)
         lower, upper = np.full(n + 1, -np.inf), np.zeros(n + 1)
         lower[n] = upper[n] = 1.0  # The weights' sum.
         self._model.addRows(n + 1, lower, upper, 0, np.zeros(n + 1, np.int32), [], [])
@@ -34,10 +35,13 @@ class Master:
             model.addCol(0.0, 0.0, np.inf, len(rows), rows, column[rows])
         self._columns = search.size
         status = run(model)
+        if status not in (Status.kOptimal, Status.kTimeLimit):
+            model.clearSolver()
+            status = run(model)
         if status == Status.kTimeLimit:
             raise OutOfTimeError
         if status != Status.kOptimal:
-            raise MetaroundError(f"The LP master failed: {model.modelStatusToString(status)}.")
+            raise StalledError
         solution = model.getSolution()
         values = np.array(solution.col_value)
         share = np.maximum(-np.array(solution.row_dual)[:-1], 0.0)

@@ -38,6 +38,10 @@ class Outcome(NamedTuple):
     worst_ratio: float
 
 
+class StalledError(Exception):
+    """A method cannot go on, for lack of precision."""
+
+
 class _TargetReachedError(Exception):
     """Ends a method from wherever it reports."""
 
@@ -117,6 +121,10 @@ class Search:
             self.report()
             if self.level - value > self.eps / 2:  # Otherwise the solution is a multiple of x.
                 method(self)
+            if self.level > self.worst + self.eps + 1e-9 * max(abs(self.level), 1.0):
+                raise StalledError
+        except StalledError:
+            stopped = "stalled"
         except _TargetReachedError:
             stopped = "target" if self.goal > -np.inf else stopped
         except (OutOfTimeError, KeyboardInterrupt) as reason:
@@ -138,9 +146,8 @@ class Search:
         """The best lottery, its likeliest solution first."""
         weights = self.pool.best[: self.size]
         kept = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
-        return self.oracle.lift(*rows(self.pool, kept, self.oracle.support)), weights[
-            kept
-        ] / weights.sum()
+        solutions = self.oracle.lift(*rows(self.pool, kept, self.oracle.support))
+        return solutions, weights[kept] / weights.sum()
 
 
 Method = Callable[[Search], None]

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from metaround.coordinates import Coordinates
-from metaround.coordinates import as_floats as as_floats
-from metaround.coordinates import is_pandas as is_pandas
 from metaround.errors import InfeasibleError, MetaroundError
 from metaround.oracle import Oracle
 from metaround.problem import Problem
