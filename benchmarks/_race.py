@@ -1,6 +1,7 @@
 """Timing the engine against a baseline, to within 1% of that baseline's best beta."""
 
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -29,7 +30,8 @@ def _through_cvxpy(method: Callable[..., None]) -> Callable[..., None]:
         parts = [rows[:equal] @ z == limits[:equal], rows[equal:] @ z <= limits[equal:]]
         model = cp.Problem(cp.Minimize(cost @ z - weight * entropy), parts)
         try:
-            model.solve(cp.CLARABEL)
+            with warnings.catch_warnings(action="ignore"):  # Both forms accept inaccuracy.
+                model.solve(cp.CLARABEL)
         except cp.SolverError:
             return None
         if z.value is None:
