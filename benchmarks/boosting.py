@@ -18,7 +18,8 @@ IN_CVXPY = ("softboost in cvxpy", "erlp in cvxpy")
 LARGE = (
     *(("scpa1", "LP optimum"), ("scpe2", "mean of ten"), ("scpcyc06", "mean of ten")),
     *(("scpclr10", "LP optimum"), ("scp46", "mean of ten"), ("data.135", "LP optimum")),
-    *((120, "LP optimum"), (60, "mean of ten")),
+    *((120, "LP optimum"), (60, "mean of ten"), (250, "LP optimum")),
+    *(("rail507", "LP optimum"), ("scpcyc08", "LP optimum"), ("scpa1", "mean of ten")),
 )
 
 
@@ -114,6 +115,8 @@ def _write_targets(page: Page, small: list[Row], large: list[Row], limit: float)
             verdict("… at means of ten", ratios(small, name, "ten"), None, None),
             verdict("… both, in cvxpy", ratios(small, f"{name} in cvxpy"), None, None),
             verdict(f"`{name}`, n ≥ 100", ratios(large, name), 1000, None),
+            verdict("… below 200", ratios([r for r in large if r.n < 200], name), None, None),
+            verdict("… from 200 up", ratios([r for r in large if r.n >= 200], name), None, None),
         ]
     page.table(VERDICTS, table)
     gap, name = max(
@@ -147,7 +150,7 @@ def _write_experiment(page: Page, sizes: tuple[int, ...], seeds: int, limit: flo
             for method, values in results.items():
                 ax.plot(sizes, np.array(values)[:, column], "o-", label=method)
             ax.set(yscale="log", xlabel="sets", ylabel=label, title=point)
-        axes[0].legend()
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=len(METHODS))
     page.text(
         "Twenty items, and each method run to its own stop: the mean time, oracle calls and β of "
         f"{seeds} covers. The stops differ, so these times are not a race. The authors round the "

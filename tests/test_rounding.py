@@ -113,7 +113,7 @@ def test_tiny_entries_cost_little(sign, n):
     clean, lottery = mr.metaround(x, problem), mr.metaround(dusty, problem)
     assert_certified(lottery, problem, sign)
     assert lottery.stopped == "converged"
-    assert lottery.beta == pytest.approx(clean.beta, rel=0.06)
+    assert lottery.beta == pytest.approx(clean.beta, rel=0.03)
 
 
 @pytest.mark.parametrize("method", METHODS)

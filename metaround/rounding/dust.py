@@ -16,10 +16,13 @@ from metaround.arrays import Vector
 from metaround.oracle import CheckedOracle
 from metaround.rounding.search import Method, Outcome, Progress, Search
 
+_DUST = 0.01  # No entry above this part of the largest is dust.
+
 
 class _Reserve(NamedTuple):
-    """With these weights, the solutions' sum is at least x on the dust."""
+    """With these weights, the solutions' sum is at least the dust."""
 
+    dust: Vector
     solutions: list[csr_array]
     weights: Vector
 
@@ -33,18 +36,10 @@ def pack(
     callback: Callable[[Progress], object] | None,
 ) -> Outcome:
     """Pack `x` by `method`. The dust takes a quarter of `eps` at most."""
-    # A reserve of weight r turns a beta of b into b / (1 + b * r), and 0/1 solutions have
-    # b <= 1 / max(x).
-    top = min(x.max(), 1.0)
-    allowance = eps / 4 * top**2
-    order = np.argsort(x, kind="stable")
-    dust = np.zeros_like(x)
-    smallest = order[np.cumsum(x[order]) <= min(allowance, top / 2)]
-    dust[smallest] = x[smallest]
-    reserve = _reserve(dust, oracle) if dust.any() else None
     whole = partial(Search, x, -1.0, oracle, eps, target, callback)
-    if reserve is None or (spare := float(reserve.weights.sum())) > allowance:
+    if (reserve := _affordable_reserve(x, oracle, eps)) is None:
         return whole().run(method)
+    spare = float(reserve.weights.sum())  # It turns a beta of b into b / (1 + b * spare).
 
     def tell(now: Progress) -> None:
         if callback is not None:
@@ -52,26 +47,44 @@ def pack(
 
     if target is not None:
         target = target / (1 - target * spare) if target * spare < 1 else None
-    search = Search(x - dust, -1.0, oracle, 0.75 * eps, target, callback and tell)
+    search = Search(x - reserve.dust, -1.0, oracle, 0.75 * eps, target, callback and tell)
     outcome = search.run(method)
     if (beta := -search.level) == 0:
         return outcome
     if outcome.stopped == "converged" and beta - beta / (1 + beta * spare) > eps / 4:
-        return whole().run(method)  # Larger entries made it larger, and the dust is no dust.
+        return whole().run(method)  # Beta is above its estimate, and the reserve too dear.
     weights = np.append(outcome.weights, beta * reserve.weights)
     solutions = vstack([outcome.solutions, *reserve.solutions], format="csr")
     return outcome._replace(solutions=solutions, weights=weights / weights.sum())
+
+
+def _affordable_reserve(x: Vector, oracle: CheckedOracle, eps: float) -> _Reserve | None:
+    """The reserve for as much dust as the allowance buys, if there is any."""
+    used = x > 0
+    if not (x[used] <= _DUST * x.max()).any():
+        return None
+    estimate = oracle(np.where(used, -1.0, 0.0))[used].sum() / x.sum()  # Of beta, from above.
+    if estimate == 0:
+        return None
+    allowance = eps / 4 / estimate / estimate
+    limit = min(allowance / 2, _DUST * x.max())
+    while (dust := np.where(x <= limit, x, 0.0)).any():
+        reserve = _reserve(dust, oracle)
+        if reserve is None or reserve.weights.sum() <= allowance:
+            return reserve
+        limit = dust.max() / 4
+    return None
 
 
 def _reserve(dust: Vector, oracle: CheckedOracle) -> _Reserve | None:
     """Solutions that hold all of the dust, or None if the oracle cannot reach some of it."""
     lacking, solutions, weights = dust.copy(), [], []
     while lacking.any():
-        solution = oracle(np.where(lacking > 0, -1.0, 0.0))
+        solution = oracle(0.0 - lacking / lacking.max())
         served = (solution > 0) & (lacking > 0)
         if not served.any():
             return None
         solutions.append(csr_array(solution[None]))
         weights.append((lacking[served] / solution[served]).max())
         lacking[served] = 0.0
-    return _Reserve(solutions, np.array(weights))
+    return _Reserve(dust, solutions, np.array(weights))
