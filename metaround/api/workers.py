@@ -28,4 +28,5 @@ def in_parallel(
     """
     from joblib import Parallel, delayed
 
-    yield from Parallel(n_jobs, return_as="generator")(delayed(work)(*task) for task in tasks)
+    parallel = Parallel(n_jobs, return_as="generator", batch_size=1)
+    yield from parallel(delayed(work)(*task) for task in tasks)
