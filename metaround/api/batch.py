@@ -11,7 +11,7 @@ from metaround.errors import MetaroundError
 from metaround.lottery import Lottery
 from metaround.problem import OracleLike, Problem
 
-_TASKS_A_WORKER = 64  # Enough to even out the work; each task is sent the problem.
+_TASKS_A_WORKER = 16  # Enough to even out the work; each task is sent the problem.
 
 
 def metaround_many(

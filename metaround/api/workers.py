@@ -28,5 +28,4 @@ def in_parallel(
     """
     from joblib import Parallel, delayed
 
-    parallel = Parallel(n_jobs, return_as="generator", batch_size=1)
-    yield from parallel(delayed(work)(*task) for task in tasks)
+    yield from Parallel(n_jobs, return_as="generator")(delayed(work)(*task) for task in tasks)
