@@ -63,6 +63,7 @@ def test_a_state_of_version_1_opens_and_goes_on(name, tmp_path):
         ("metarounded:lazy=true", "_weights", np.ones(99)),
         ("metarounded:lazy=true", "_held", None),
         ("metarounded", "descent._multipliers", np.ones(99)),
+        ("metarounded", "rounder._warm.keys", lambda keys: keys.view(np.float64)),
         ("kkl", "_index", np.int32([0, 99])),
         ("bandit", "_explored", 99),
         ("fll", "_vectors", np.ones((3, 3), np.int64)),
@@ -77,6 +78,8 @@ def test_arrays_that_do_not_fit_are_refused_under_a_right_checksum(
     file = read_state(path)
     if value is None:
         del file.arrays[key]
+    elif callable(value):
+        file.arrays[key] = Array.of(value(file.arrays[key].unpacked()))
     else:
         file.arrays[key] = Array.of(np.array(value))
     file.checksum = file.expected_checksum()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metaround.arrays import Indices, Vector
-from metaround.errors import MetaroundError, require_choice
+from metaround.errors import require_choice
 from metaround.oracle import CheckedOracle
 from metaround.rounding.descent import begin
 from metaround.rounding.engine import new_state, step
@@ -121,10 +121,11 @@ class WarmRounding:
             pool = Pool.empty(size, entries)
             pool.size[0] = size
             for name in _SAVED:
-                getattr(pool, name)[:] = np.reshape(state[name], getattr(pool, name).shape)
+                array = getattr(pool, name)
+                np.copyto(array, np.reshape(state[name], array.shape), casting="equiv")
             self._run["worst"] = np.max(state["worst"], initial=-np.inf)
         except (KeyError, TypeError, ValueError) as error:
-            raise MetaroundError(f"The saved pool of solutions is damaged: {error}.") from None
+            raise ValueError(f"its pool of solutions does not fit: {error}") from None
         last = pool.blocks.astype(np.int64) * WIDTH + np.frexp(pool.masks)[1]
         if not (
             (np.diff(pool.starts, prepend=0, append=entries) >= 0).all()
@@ -134,5 +135,5 @@ class WarmRounding:
             and (pool.best >= 0).all()
             and (size == 0 or abs(pool.best.sum() - 1) < 1e-6)
         ):
-            raise MetaroundError("The saved pool of solutions is damaged.")
+            raise ValueError("its pool of solutions does not fit")
         self._pool = pool
