@@ -1,6 +1,7 @@
 """Set covers and points for the rounding benchmarks. Each is the same in every run."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -71,6 +72,13 @@ def interior_cover(n: int, seed: int = 0) -> tuple[mr.SetCover, Vector]:
 
 def public_file(name: str) -> mr.SetCover:
     return mr.read(data_folder() / "setcover" / (name if "." in name else f"{name}.txt"))
+
+
+def case_of(source: str | int, point: str) -> Case:
+    """A point of the public file of this name, or of a random cover with so many items."""
+    if isinstance(source, str):
+        return Case(source, partial(public_file, source), point)
+    return Case(f"random {source}", partial(random_cover, source), point)
 
 
 def public_names() -> list[str]:

@@ -56,7 +56,7 @@ def run(quick: bool) -> None:
         if (row := measure(case, BASELINES + IN_CVXPY, limit))
     ]
     large = [
-        measure(_large_case(*case), BASELINES, limit) for case in LARGE[: 1 if quick else None]
+        measure(_covers.case_of(*case), BASELINES, limit) for case in LARGE[: 1 if quick else None]
     ]
     _write_targets(page, small, large, limit)
     _write_experiment(page, sizes, 2 if quick else 7, limit)
@@ -86,12 +86,6 @@ def _slides_cases(sets: int, each: int) -> list[_covers.Case]:
         for point, chosen in (("LP optimum", split), ("mean of ten", builds))
         for build in chosen[:each]
     ]
-
-
-def _large_case(source: str | int, point: str) -> _covers.Case:
-    if isinstance(source, str):
-        return _covers.Case(source, partial(_covers.public_file, source), point)
-    return _covers.Case(f"random {source}", partial(_covers.random_cover, source), point)
 
 
 def _write_targets(page: Page, small: list[Row], large: list[Row], limit: float) -> None:

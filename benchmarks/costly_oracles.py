@@ -1,7 +1,5 @@
 """The default method against LP column generation, with oracles that are not compiled."""
 
-from functools import partial
-
 import numpy as np
 
 import metaround as mr
@@ -22,10 +20,8 @@ def run(quick: bool) -> None:
     for kind, sources in CASES.items():
         races = []
         for source in sources[: 2 if quick else None]:
-            public = isinstance(source, str)
-            build = partial(_covers.public_file if public else _covers.random_cover, source)
-            name = source if public else f"random {source}"
-            cover, x = _covers.Case(name, build, "LP optimum").load()
+            case = _covers.case_of(source, "LP optimum")
+            cover, x = case.load()
             if kind == "plain Python":  # It sees only the sets that x uses, as the others do.
                 cover, x = mr.SetCover(cover.matrix[:, np.flatnonzero(x)]), x[x > 0]
             oracle = _covers.PlainGreedy(cover) if kind == "plain Python" else cover.oracle(kind)
@@ -34,7 +30,7 @@ def run(quick: bool) -> None:
                 [
                     *(
                         kind,
-                        name,
+                        case.name,
                         np.count_nonzero(x),
                         f"{one.best:.4f}{'' if one.finished else ' †'}",
                     ),

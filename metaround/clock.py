@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from math import inf
 from time import monotonic
 
+from metaround.arrays import Stopped
 from metaround.errors import MetaroundError
 
 _deadline = ContextVar("deadline", default=inf)
@@ -27,3 +28,8 @@ def time_budget(seconds: float | None) -> Iterator[None]:
 
 def time_left() -> float:
     return _deadline.get() - monotonic()
+
+
+def stop_reason(error: BaseException) -> Stopped:
+    """Why a search ended, from the Ctrl-C or the `OutOfTimeError` that ended it."""
+    return "interrupted" if isinstance(error, KeyboardInterrupt) else "time_limit"

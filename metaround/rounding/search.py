@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Stopped, Vector
-from metaround.clock import OutOfTimeError, time_left
+from metaround.clock import OutOfTimeError, stop_reason, time_left
 from metaround.oracle import CheckedOracle
 from metaround.rounding.pool import Pool, add, expand, mix, padded, rows
 from metaround.rounding.support import SupportOracle
@@ -130,7 +130,7 @@ class Search:
         except (OutOfTimeError, KeyboardInterrupt) as reason:
             if self.level == np.inf:
                 raise
-            stopped = "time_limit" if isinstance(reason, OutOfTimeError) else "interrupted"
+            stopped = stop_reason(reason)
         return Outcome(*self._best(), stopped, self.sign * self.worst)
 
     def _open(self) -> float:

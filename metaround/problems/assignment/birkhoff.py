@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Vector
-from metaround.clock import OutOfTimeError, time_left
+from metaround.clock import OutOfTimeError, stop_reason, time_left
 from metaround.jit import kernel
-from metaround.rounding.exact import CutShortError, Mixture, stop_reason
+from metaround.rounding.exact import CutShortError, Mixture
 
 Small = NDArray[np.int32]
 

@@ -7,14 +7,14 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from metaround.arrays import Indices, Vector
-from metaround.clock import OutOfTimeError
+from metaround.clock import OutOfTimeError, stop_reason
 from metaround.errors import InfeasibleError
 from metaround.oracle import Oracle, Routine
 from metaround.problem import Problem
 from metaround.problems.linear import IntegerProgram, exact_oracle
 from metaround.problems.quotas.swaps import search
 from metaround.relaxation import Polytope, Relaxation
-from metaround.rounding.exact import NEAR, CutShortError, Mixture, stop_reason
+from metaround.rounding.exact import NEAR, CutShortError, Mixture
 from metaround.rounding.exact.approach import Approach
 
 _TIGHT = 1e-9

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Stopped, Vector
-from metaround.clock import OutOfTimeError
+from metaround.clock import OutOfTimeError, stop_reason
 from metaround.oracle import CheckedOracle
 from metaround.rounding.exact.approach import ARRIVED, Approach
 from metaround.rounding.exact.face import Face, Inequality
@@ -35,10 +35,6 @@ class CutShortError(OutOfTimeError):
     def __init__(self, mixture: Mixture) -> None:
         super().__init__("The decomposition was cut short.")
         self.mixture = mixture
-
-
-def stop_reason(error: BaseException) -> Stopped:
-    return "interrupted" if isinstance(error, KeyboardInterrupt) else "time_limit"
 
 
 def decompose_directly(

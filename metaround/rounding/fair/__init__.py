@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from metaround.arrays import Stopped, Vector
-from metaround.clock import OutOfTimeError, time_left
+from metaround.clock import OutOfTimeError, stop_reason, time_left
 from metaround.oracle import CheckedOracle
 from metaround.relaxation.polytope import Polytope
-from metaround.rounding.exact import Mixture, stop_reason
+from metaround.rounding.exact import Mixture
 from metaround.rounding.fair.levels import PRECISION, Levels
 from metaround.rounding.pool import Pool, add, expand
 
