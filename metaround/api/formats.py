@@ -24,11 +24,11 @@ FORMATS = {
         "quotas.files:read_panel", lambda _, given: bool({"quotas", "size"} & {*given})
     ),
     "preflib": Format(
-        "assignment.files:read_preflib",
+        "assignment.preflib:read_preflib",
         lambda file, _: file.suffix in (".soc", ".soi", ".toc", ".toi"),
     ),
     "tntp": Format(
-        "shortest_path.files:read_tntp",
+        "shortest_path.tntp:read_tntp",
         lambda file, options: file.suffix == ".tntp" or file.has("<NUMBER OF"),
     ),
     "shortest-path": Format(
@@ -55,8 +55,8 @@ FORMATS = {
     "spanning-tree": Format("graphs.files:read_spanning_tree"),
     "max-cut": Format("max_cut.files:read_max_cut"),
     "gset": Format("max_cut.files:read_max_cut"),
-    "knapsack": Format("packing.files:read_knapsack"),
-    "multi-knapsack": Format("packing.files:read_multi_knapsack"),
+    "knapsack": Format("packing.instances:read_knapsack"),
+    "multi-knapsack": Format("packing.instances:read_multi_knapsack"),
     "set-cover": Format("set_cover.files:read_table"),
     "set-packing": Format("packing.files:read_set_packing"),
     "scp": Format("set_cover.files:read_scp"),

@@ -1,8 +1,8 @@
-"""A learner's state as a file, and the test that it is resumed on the same problem."""
+"""A learner's state as a file."""
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metaround import storage
-from metaround.arrays import Vector
 from metaround.errors import MetaroundError
+from metaround.online.fingerprint import Fingerprint, fingerprint
 from metaround.online.learner import Learner, Option, require_problem
 from metaround.online.table import create
 from metaround.problem import OracleLike, Problem
@@ -38,20 +38,6 @@ class Array(msgspec.Struct, forbid_unknown_fields=True):
         return np.frombuffer(self.data, self.type).reshape(self.shape)
 
 
-class Fingerprint(msgspec.Struct, forbid_unknown_fields=True):
-    """A hash of a problem's names and polytope; without a polytope, its optima for set costs."""
-
-    digest: str
-    optima: list[float]
-
-    def matches(self, other: "Fingerprint") -> bool:
-        return (
-            self.digest == other.digest
-            and len(self.optima) == len(other.optima)
-            and np.allclose(self.optima, other.optima, rtol=1e-5, atol=1e-7)
-        )
-
-
 class StateFile(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     format: str = "metaround-learner"
     version: int = 1
@@ -70,29 +56,6 @@ class StateFile(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     def expected_checksum(self) -> str:
         content = msgspec.json.encode(msgspec.structs.replace(self, checksum=""), order="sorted")
         return hashlib.sha256(content).hexdigest()
-
-
-def fingerprint(problem: Problem) -> Fingerprint:
-    coordinates = problem.coordinates
-    names = coordinates.labels if coordinates.named else None
-    digest = hashlib.sha256(msgspec.json.encode([problem.sense, problem.n, names]))
-    polytope = problem.relaxation.polytope if problem.has_relaxation else None
-    if polytope is not None:
-        matrix = polytope.matrix.sorted_indices()
-        rows = (matrix.indptr, matrix.indices, matrix.data, polytope.row_lower, polytope.row_upper)
-        for part in (*rows, polytope.lower, polytope.upper, polytope.integer):
-            digest.update((part + 0.0).astype("<f8").tobytes())
-        return Fingerprint(digest.hexdigest(), [])
-    solve: Callable[[Vector], Vector]
-    if problem.has_relaxation:
-        solve = problem.relaxation.region.solver().minimize
-    elif problem.oracle().exact:
-        solve = problem.oracle().checked()
-    else:
-        return Fingerprint(digest.hexdigest(), [])
-    steps = np.arange(1, problem.n + 1)
-    probes = [problem.sign * (0.1 + steps * np.sqrt(prime) % 1) for prime in (2, 3, 5)]
-    return Fingerprint(digest.hexdigest(), [float(solve(probe) @ probe) for probe in probes])
 
 
 def save_learner(learner: Learner, path: FilePath, *, overwrite: bool | None) -> None:

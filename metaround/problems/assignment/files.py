@@ -1,15 +1,10 @@
-"""Assignments from tables and from PrefLib rankings."""
+"""Assignments from tables."""
 
-import logging
-import re
-from collections.abc import Hashable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.errors import InfeasibleError, MetaroundError
 from metaround.limits import MAX_COORDINATES, require_at_most
 from metaround.problems.assignment import Assignment
 from metaround.problems.source import Source
@@ -19,15 +14,13 @@ from metaround.tables.matching import first_repeat, matrix_body, require_distinc
 from metaround.tables.names import COST_WORDS, fold, is_unnamed, listed, title_of
 from metaround.tables.numbers import is_missing, is_number
 from metaround.tables.spelling import people_in
-from metaround.text import FilePath, line_error, quoted
+from metaround.text import FilePath
 
 _GAINS = ("gain", "score", "utility", "points", "profit")
 _COSTS = (*COST_WORDS, "rank", "loss", "time")
 _CHANCES = ("x", "probability", "chance", "share")
 _ROWS = ("person", "name", "row", "worker", "student", "agent", "applicant", "source", "from", "id")
 _COLUMNS = ("place", "column", "day", "project", "task", "job", "school", "seat", "target", "to")
-_RANKING = re.compile(r"(\d{1,18}):((?:(?:\d{1,9}|\{[\d,]*\})(?:,|$))*)", re.ASCII)
-_FACT = re.compile(r"#\s*(NUMBER VOTERS|NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+)\s*:(.*)")
 
 # Rows, columns, amounts with NaN for forbidden pairs, whether any are given, and whether as gains.
 _Amounts = tuple[list[str], list[str], Vector, bool, bool]
@@ -43,7 +36,7 @@ def read_table(
         if len(grid.header) in (2, 3) and len(grid) != len(grid.header):
             raise grid.error(0, "this could be pairs or a matrix. Add a header: person,place,cost.")
         matrix, columns = grid.matrix(allow_missing=True), grid.header
-        room = _room(capacity, capacities, columns)
+        room = capacities_of(capacity, capacities, columns)
         return Assignment(matrix, capacity=room, optional=optional)
     if not len(table) or len(table.header) < 2:
         raise table.error(None, "expected rows of a person and a place, under a header.")
@@ -52,7 +45,7 @@ def read_table(
     return Assignment(
         rows,
         columns,
-        capacity=_room(capacity, capacities, columns),
+        capacity=capacities_of(capacity, capacities, columns),
         forbidden=np.isnan(costs),
         cost=np.nan_to_num(costs) if priced else None,
         optional=optional,
@@ -129,62 +122,5 @@ def _pairs(table: Table) -> _Amounts:
     return list(rows), list(columns), amounts, title in _GAINS + _COSTS, title in _GAINS
 
 
-def _room(capacity: float, capacities: FilePath | None, columns: list[str]) -> Any:
+def capacities_of(capacity: float, capacities: FilePath | None, columns: list[str]) -> Any:
     return capacity if capacities is None else read_vector(capacities, columns, missing=capacity)
-
-
-def read_preflib(
-    file: Source, *, capacity: float = 1, capacities: FilePath | None = None, optional: bool = False
-) -> Assignment:
-    """Each voter gets one of the alternatives that they rank; if not all can, some go without.
-
-    If the longest ranking has L ranks, a first choice gains L, a second L - 1, and so on.
-    """
-    facts: dict[str, str] = {}
-    ballots: list[tuple[int, int, list[list[int]]]] = []
-    for number, line in enumerate(map(str.strip, file.text.split("\n")), 1):
-        if fact := _FACT.match(line):
-            facts[fact[1]] = fact[2].strip()
-        elif line and not line.startswith("#"):
-            ballots.append((number, *_ballot(file, number, line)))
-    voters, stated = sum(count for _, count, _ in ballots), facts.get("NUMBER ALTERNATIVES", "")
-    if not re.fullmatch(r"[1-9][0-9]{0,17}", stated) or not voters:
-        raise MetaroundError(f"{file.name} needs a line '# NUMBER ALTERNATIVES: n', and rankings.")
-    if facts.get("NUMBER VOTERS", str(voters)) != str(voters):
-        raise MetaroundError(
-            f"{file.name} has {voters:,} voters, but states {quoted(facts['NUMBER VOTERS'])}. "
-            "Is it cut off?"
-        )
-    n = int(stated)
-    require_at_most(voters * n, MAX_COORDINATES, f"Voters times alternatives in {file.name}")
-    longest, gains, row = max(len(ranks) for *_, ranks in ballots), np.zeros((voters, n)), 0
-    for number, count, ranks in ballots:
-        ranked = [choice for tied in ranks for choice in tied]
-        if len(set(ranked)) < len(ranked) or not all(1 <= choice <= n for choice in ranked):
-            raise line_error(file.name, number, f"rank each of 1 to {n} at most once.")
-        worth = [longest - rank for rank, tied in enumerate(ranks) for _ in tied]
-        gains[row : row + count, np.array(ranked, np.int64) - 1] = worth
-        row += count
-    names = [facts.get(f"ALTERNATIVE NAME {j}") or str(j) for j in range(1, n + 1)]
-    names = names if len(set(names)) == n else [str(j) for j in range(1, n + 1)]
-    rows: list[Hashable] = [f"voter {i}" for i in range(1, voters + 1)]
-    room = _room(capacity, capacities, names)
-    build = partial(
-        Assignment, rows, names, capacity=room, forbidden=gains == 0, cost=gains, sense="max"
-    )
-    try:
-        return build(optional=optional)
-    except InfeasibleError:
-        logging.getLogger("metaround").info(
-            "Not every voter can have a place, so some go without. --capacity adds room."
-        )
-        return build(optional=True)
-
-
-def _ballot(file: Source, number: int, line: str) -> tuple[int, list[list[int]]]:
-    """How many voters gave this ranking, and its ranks, each a list of tied alternatives."""
-    found = _RANKING.fullmatch(re.sub(r"\s*([:,{}])\s*", r"\1", " ".join(line.split())))
-    if found is None or re.search(r"\d{19}", line):
-        raise line_error(file.name, number, f"{quoted(line)} is not like '2: 3,1,{{2,4}}'.")
-    ranks = re.findall(r"\{[^}]*\}|\d+", found[2])
-    return int(found[1]), [list(map(int, re.findall(r"\d+", tied))) for tied in ranks]
