@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -13,6 +13,7 @@ import numpy as np
 
 from metaround.arrays import NOISE, Indices, Vector
 from metaround.errors import MetaroundError, require_list
+from metaround.labels import Labels
 from metaround.limits import MAX_COORDINATES, require_at_most
 
 
@@ -21,7 +22,14 @@ def label_of(name: Hashable) -> str:
     return "-".join(map(label_of, name)) if isinstance(name, tuple) else str(name)
 
 
-def is_pandas(values: object, kind: Literal["Series", "DataFrame"]) -> bool:
+def _as_written(name: Hashable) -> str:
+    """`name` as a file's reader takes it: parts are trimmed, and 1.0 is the name 1."""
+    if isinstance(name, tuple):
+        return "-".join(map(_as_written, name))
+    return str(int(name)) if isinstance(name, float) and name.is_integer() else str(name).strip()
+
+
+def is_pandas(values: object, kind: Literal["Series", "DataFrame", "Index"]) -> bool:
     """Test for a pandas type without paying for the import."""
     return "pandas" in sys.modules and isinstance(values, getattr(sys.modules["pandas"], kind))
 
@@ -33,6 +41,17 @@ def keys_of(values: Any) -> list[Hashable] | None:
     if isinstance(values, Mapping) or is_pandas(values, "Series"):
         return list(values.keys())
     return None
+
+
+def _levels(values: Any) -> list[Any]:
+    """For each part of the keys of a pandas object, that part of every key, as an Index."""
+    if is_pandas(values, "DataFrame"):
+        rows, columns = np.indices(values.shape).reshape(2, -1)
+        return [values.index[rows], values.columns[columns]]
+    index = values.index if is_pandas(values, "Series") else values
+    if not is_pandas(index, "Index"):
+        return []
+    return [index.get_level_values(level) for level in range(index.nlevels)]
 
 
 def as_floats(values: Any, what: str) -> Vector:
@@ -90,6 +109,8 @@ class Coordinates:
         self.named = names is not None
         self.unordered = unordered
         if names is not None:
+            if isinstance(names, Sized):
+                require_at_most(len(names), MAX_COORDINATES, "Names")
             self.names = require_list(names, "The names")
             if len(self.names) != self.n:
                 raise MetaroundError(f"There are {len(self.names)} names for {self.n} coordinates.")
@@ -136,16 +157,33 @@ class Coordinates:
         position.update(zip(self.names, range(self.n), strict=True))
         return position
 
+    @cached_property
+    def _spellings(self) -> Labels:
+        return Labels([key for key in self._position if isinstance(key, str)])
+
+    def _find(self, key: Hashable) -> int:
+        """The coordinate of a key that is not a name as it stands, or -1."""
+        if (label := label_of(key)) in self._position:
+            return self._position[label]
+        i = self._spellings.find(_as_written(key))
+        return -1 if i is None else self._position[self._spellings.names[i]]
+
     def positions(self, keys: Sequence[Hashable], what: str, *, complete: bool) -> Indices:
-        """The coordinate of each key. A `complete` list must name every coordinate."""
+        """The coordinate of each key. A `complete` list must name every coordinate.
+
+        An exact match wins; otherwise letter case and spacing do not matter.
+        """
         known = self._position
-        found = [known[key] if key in known else known.get(label_of(key), -1) for key in keys]
+        found = [known[key] if key in known else self._find(key) for key in keys]
         if -1 in found:
             if len(keys) == self.n and self._is_default_index(keys):
                 return np.arange(self.n)
+            unknown = keys[found.index(-1)]
             hint = "" if self.named else " The problem has no names, so they are numbers from 1."
+            if unknown == 0:
+                hint += " To go by order, pass an array with an entry for every coordinate."
             raise MetaroundError(
-                f"{what} has the name {keys[found.index(-1)]!r}, which is not a coordinate.{hint}"
+                f"{what} has the name {unknown!r}, which is not a coordinate.{hint}"
             )
         positions = np.array(found, dtype=np.int64)
         counts = np.bincount(positions, minlength=self.n)
@@ -155,30 +193,72 @@ class Coordinates:
             raise MetaroundError(f"{what} has no value for {self.describe(int(counts.argmin()))}.")
         return positions
 
+    def positions_of(self, values: Any, what: str, *, complete: bool) -> Indices:
+        """As `positions`, for the keys of a dict, a Series, a DataFrame or a pandas Index."""
+        keys = list(values) if is_pandas(values, "Index") else keys_of(values) or []
+        positions = self.positions(keys, what, complete=complete)
+        if len(positions) < self.n:
+            self._require_unshifted(_levels(values), positions, what)
+        return positions
+
+    def _require_unshifted(self, levels: list[Any], positions: Indices, what: str) -> None:
+        """Refuse labels that are names here, but may be what is left of pandas' count from 0."""
+        shape = (self.n,) if len(levels) == 1 else self.shape
+        if len(levels) != len(shape):
+            return
+        for axis, (labels, side) in enumerate(zip(levels, shape, strict=True)):
+            counted = labels.name is None and labels.dtype.kind in "iu"
+            if not counted or not labels.isin(range(side)).all():
+                continue
+            shifted = np.unravel_index(positions, shape)[axis] != labels.to_numpy()
+            if shifted.any() and not self._has_names_from_0(axis, shape):
+                raise MetaroundError(
+                    f"{what} has the label {labels[shifted.argmax()]}, which may be a name or a "
+                    "position that pandas counted from 0. Pass every entry, unfiltered; or, if "
+                    "the labels are names, pass a dict or give the index a name."
+                )
+
+    def _has_names_from_0(self, axis: int, shape: tuple[int, ...]) -> bool:
+        """Whether all of pandas' own labels are names, so that they are never read by order."""
+        names: Any = self.names
+        along = names if len(shape) == 1 else (name[axis] for name in names if type(name) is tuple)
+        return set(map(label_of, along)) == set(map(str, range(shape[axis])))
+
     def _is_default_index(self, keys: Sequence[Hashable]) -> bool:
         """pandas counts from 0 where nobody chose names, and then only the order speaks."""
         return list(keys) in (list(range(self.n)), list(product(*map(range, self.shape))))
 
     def vector(
-        self, values: Any, what: str, *, missing: float | None = None, signed: bool = True
+        self,
+        values: Any,
+        what: str,
+        *,
+        missing: float | None = None,
+        signed: bool = True,
+        closed: bool = False,
+        tolerance: float = NOISE,
     ) -> Vector:
         """Check `values` and return them as a new, flat, finite vector.
 
         Names that a dict or Series leaves out take the value `missing`; None refuses them.
+        Unless `signed`, no entry may be below ``-tolerance``. With `closed`, one may be +inf.
         """
         keys = None if type(values) is np.ndarray else keys_of(values)
         vector = as_floats(values, what)
         if keys is not None and vector.size == len(keys):
-            positions = self.positions(keys, what, complete=missing is None)
+            positions = self.positions_of(values, what, complete=missing is None)
             given, vector = vector.ravel(), np.full(self.n, missing or 0.0)
             vector[positions] = given
         elif vector.shape != self.shape and vector.shape != (self.n,):
             raise MetaroundError(f"{what} has shape {vector.shape}, but must have {self.shape}.")
         vector = vector.reshape(self.n)
-        fine = np.isfinite(vector) if signed else np.isfinite(vector) & (vector >= -NOISE)
+        fine = vector > -np.inf if closed else np.isfinite(vector)
+        if not signed:
+            fine &= vector >= -tolerance
         if not fine.all():
             i = int(fine.argmin())
-            need = "finite" if signed else "finite and not negative"
+            need = "finite or +inf" if closed else "finite"
+            need += "" if signed else " and not negative"
             raise MetaroundError(f"{what} is {vector[i]} at {self.describe(i)}; it must be {need}.")
         return vector
 

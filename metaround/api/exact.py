@@ -11,6 +11,7 @@ from metaround.coordinates import Coordinates, Form
 from metaround.errors import MetaroundError, NoExactLotteryError
 from metaround.lottery import EXACT, Lottery
 from metaround.problem import Problem, ProblemOracle
+from metaround.relaxation import TOLERANCE
 from metaround.rounding.exact import ExactSearch, Mixture, decompose_directly
 from metaround.rounding.exact.face import Inequality
 from metaround.rounding.search import Progress
@@ -42,8 +43,9 @@ def exact_lottery(
     """
     if slack:
         raise MetaroundError("An exact lottery has no slack. Drop it, or use mode 'cover'.")
-    given = problem.coordinates.vector(x, "x", missing=0.0, signed=not problem.nonnegative)
-    given[np.abs(given) <= NOISE] = 0.0
+    signed = not problem.nonnegative
+    given = problem.coordinates.vector(x, "x", missing=0.0, signed=signed, tolerance=TOLERANCE)
+    given[(np.abs(given) if signed else given) <= NOISE] = 0.0
     form, radius = problem.coordinates.form(x), rounding_radius(given)
     if oracle is not None and not oracle.signed:
         raise _needs_signs(f"the {oracle.name} oracle takes")
