@@ -57,13 +57,21 @@ class _Commands(click.Group):
         command.name = cmd_name
         return command
 
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EOFError as error:  # click would take it for Ctrl-C.
+            raise MetaroundError(f"A file or a stream ended too soon: {error}") from error
+
     def main(self, *args: Any, **options: Any) -> NoReturn:
         """Run a command; whatever the user can mend ends in one line, not in a traceback."""
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+        # On Windows, click would expand ~, $NAME and * in every word, a seed included.
+        options |= {"standalone_mode": False, "windows_expand_args": False}
         try:
             with _notices_shown():
-                status = super().main(*args, **{**options, "standalone_mode": False})
+                status = super().main(*args, **options)
         except click.exceptions.NoArgsIsHelpError as error:
             click.echo(error.format_message())
             status = 0
