@@ -1,6 +1,7 @@
 """`read`: from a file to a problem."""
 
 import inspect
+from collections.abc import Iterable
 from importlib import import_module
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -19,21 +20,54 @@ _ENDS = {"source", "target", "from", "to", "node1", "tail"}
 _PEOPLE = {"person", "worker", "student"}
 _PLACES = {"place", "day", "project", "task"}
 _GAINS = {"value", "gain", "profit", "score", "weight"}
+# The options that name a table, and the titles by which its sheet is known in a workbook.
+_FURTHER_TABLES = {
+    "quotas": ("min", "max", "minimum", "maximum"),
+    "capacities": ("capacity", "capacities", "seats", "places", "spaces"),
+}
 
 
 def read(
-    path: FilePath, format: str | None = None, *, costs: Any = None, **options: Any
+    path: FilePath,
+    format: str | None = None,
+    *,
+    costs: Any = None,
+    id: str | None = None,
+    value: str | None = None,
+    ignore: str | Iterable[str] | None = None,
+    sheet: str | Iterable[str] | None = None,
+    **options: Any,
 ) -> "Problem":
-    """Read a problem from a file, which may be gzipped.
+    """Read a problem from a file, which may be gzipped, and log what was read.
 
     The content and the suffix tell the `format`; a file that could be two things is refused
     until you name one. `costs`, a vector or a table of names and numbers, replaces the problem's
-    own objective. The other options belong to the format: see docs/problems.md.
+    own objective. In a table, `id` is the column of names, `value` that of numbers, and `ignore`
+    those to leave out; `sheet` is a workbook's. The other options belong to the format: see
+    docs/problems.md.
     """
+    from metaround.tables import Inputs, TableFile
+
     if not isinstance(path, str | PathLike):
         raise MetaroundError(f"Expected the path of a file, not {type(path).__name__}.")
-    file = Source(path)
+    if isinstance(path, TableFile):  # The caller has more tables, which may take the options.
+        return _read(Source(path), format, costs, options)
+    inputs = Inputs({"id": id, "value": value, "ignore": ignore, "sheet": sheet})
+    problem = _read(Source(inputs.open(path)), format, costs, options)
+    inputs.require_used()
+    return problem
+
+
+def _read(file: Source, format: str | None, costs: Any, options: dict[str, Any]) -> "Problem":
+    from metaround.tables import counted, read_vector, say_read
+
+    inputs = file.table.inputs
     options = {name: value for name, value in options.items() if value is not None}
+    for name, signs in _FURTHER_TABLES.items():
+        if name in options:
+            if not isinstance(options[name], str | PathLike):
+                raise MetaroundError(f"{name} must be the path of a file.")
+            options[name] = inputs.open(options[name], signs)
     guessed, format = format is None, _format_of(file, options) if format is None else format
     require_choice(format, FORMATS, "format")
     module, function = FORMATS[format].reader.split(":")
@@ -47,11 +81,13 @@ def read(
                 f"{str(error).rstrip('.')}. It was read as {format}; --format overrides that.",
             )
         raise
+    if not file.table.said:
+        direction = None if problem.cost is None else problem.sense == "max"
+        what = f"{counted(problem.n, 'coordinate')}, in the {format} format"
+        say_read(file.table, what, more_is_better=direction)
     if costs is not None:
         if isinstance(costs, str | PathLike):
-            from metaround.tables import read_vector
-
-            costs = read_vector(costs, problem.coordinates.labels, missing=None)
+            costs = read_vector(inputs.open(costs), problem.coordinates.labels, missing=None)
         problem.cost = problem.coordinates.vector(costs, "The cost", signed=problem.oracle().signed)
     return problem
 
@@ -77,7 +113,7 @@ def _table_formats(file: Source, options: dict[str, Any]) -> list[str]:
     from metaround.tables.names import title_of
 
     expected = (*_SETS, *_ENDS, *_PEOPLE, *_PLACES, "item", "items", "weight", "cost")
-    titles = {title_of(title) for title in read_grid(file.path, expected=expected).row(0)}
+    titles = {title_of(title) for title in read_grid(file.table, expected=expected).row(0)}
     if titles & _PEOPLE and titles & _PLACES:
         return ["assignment"]
     if titles & _ENDS:

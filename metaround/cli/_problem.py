@@ -2,20 +2,36 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
 from metaround.api.formats import FORMATS
 
-# Absolute, so that stored options still find the file from another directory.
-_FILE = {"type": click.Path(dir_okay=False, resolve_path=True), "metavar": "FILE"}
+
+def _absolute(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    """Stored options must find the file from any folder. Links stay: /dev/stdin is one."""
+    return None if path is None else str(Path(path).absolute())
+
+
+def _one_a_line(context: click.Context, option: click.Parameter, titles: list[str]) -> str | None:
+    """A repeated option as one string, which a learner's state can hold."""
+    return "\n".join(title.replace("\n", " ") for title in titles) if titles else None
+
+
+_FILE = {"type": click.Path(dir_okay=False), "metavar": "FILE", "callback": _absolute}
+_COLUMNS = {"metavar": "COLUMN", "multiple": True, "callback": _one_a_line}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "format": {
         "type": click.Choice(list(FORMATS), case_sensitive=False),
         "metavar": "NAME",
         "help": f"How to read the problem, if its content does not tell: {', '.join(FORMATS)}.",
     },
+    "id": {"metavar": "COLUMN", "help": "The column of a table that holds the names."},
+    "value": {"metavar": "COLUMN", "help": "The column of a table that holds the numbers."},
+    "ignore": {**_COLUMNS, "help": "A column to leave out of every table. May be repeated."},
+    "sheet": {**_COLUMNS, "metavar": "NAME", "help": "The sheet of a workbook. May be repeated."},
     "costs": {**_FILE, "help": "A table of names and costs (or gains) to replace the file's own."},
     "source": {"metavar": "NODE", "help": "Where paths start."},
     "target": {"metavar": "NODE", "help": "Where paths end."},

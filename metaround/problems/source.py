@@ -5,18 +5,21 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from metaround.text import WORKBOOK_SUFFIXES, FilePath, Tokens, read_text
+from metaround.text import FilePath, Tokens
 
 _LINE = re.compile(r"\S[^\n]*")
 _NUMBERS = re.compile(r"[-+.\d][-+.\deE\s]*")
 
 
 class Source:
-    """`suffix` is in lower case, and is the one before any `.gz`."""
+    """`suffix` is in lower case, and is the one before any `.gz`. Table readers take `table`."""
 
     HEAD = 500
 
     def __init__(self, path: FilePath) -> None:
+        from metaround.tables import Inputs, TableFile
+
+        self.table = path if isinstance(path, TableFile) else Inputs().open(path)
         self.path = Path(path)
         self.name = str(path)
         self.suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
@@ -24,7 +27,8 @@ class Source:
     @cached_property
     def text(self) -> str:
         """The content; a workbook has none."""
-        return "" if self.suffix in WORKBOOK_SUFFIXES else read_text(self.path)
+        content = self.table.inputs.content(self.table)
+        return content if isinstance(content, str) else ""
 
     @cached_property
     def tokens(self) -> Tokens:

@@ -5,8 +5,10 @@ remedy; docs/files.md lists the forms.
 """
 
 from metaround.tables.dates import iso_date
+from metaround.tables.inputs import Inputs, TableFile
 from metaround.tables.layout import read_table
 from metaround.tables.pairs import Edges, Memberships, read_edges, read_memberships
+from metaround.tables.report import counted, say_read
 from metaround.tables.rows import Rows, read_rows
 from metaround.tables.table import Table
 from metaround.tables.vectors import read_vector
@@ -14,9 +16,12 @@ from metaround.tables.writing import csv_text
 
 __all__ = [
     "Edges",
+    "Inputs",
     "Memberships",
     "Rows",
     "Table",
+    "TableFile",
+    "counted",
     "csv_text",
     "iso_date",
     "read_edges",
@@ -24,4 +29,5 @@ __all__ = [
     "read_rows",
     "read_table",
     "read_vector",
+    "say_read",
 ]

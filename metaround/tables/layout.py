@@ -6,14 +6,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
 
 from metaround.errors import MetaroundError
-from metaround.tables.names import fold
+from metaround.tables.inputs import Inputs, TableFile, content_of
+from metaround.tables.names import fold, title_of
 from metaround.tables.numbers import is_number
 from metaround.tables.spreadsheets import sheet_records
 from metaround.tables.table import JOINT, Table
-from metaround.text import WORKBOOK_SUFFIXES, FilePath, line_error, read_text
+from metaround.text import FilePath, line_error
 
 # Rarest first: a comma or a space in a file is no sign that it separates anything.
 _SEPARATORS = ("\t", ";", "|", ",")
@@ -33,12 +33,43 @@ def read_table(path: FilePath, *, expected: Collection[str] = (), spaces: bool =
 
 def read_grid(path: FilePath, *, expected: Collection[str] = (), spaces: bool = True) -> Table:
     """Read every row below the titles, for a caller that can tell whether one is a header."""
-    known = _Known(expected)
-    if Path(path).suffix.lower() in WORKBOOK_SUFFIXES:
-        separator, records = "\t", sheet_records(path)
+    file = path if isinstance(path, TableFile) else Inputs().open(path)
+    inputs = file.inputs
+    known = _Known([*expected, *inputs.chosen.values(), *inputs.ignore])
+    content = inputs.content(file) if file is path else content_of(file)
+    if isinstance(content, bytes):
+        separator, records = "\t", sheet_records(file, content)
     else:
-        separator, records = _text_records(read_text(path), str(path), known, spaces)
-    return _below_titles(str(path), separator, records, known)
+        separator, records = _text_records(content, file.path, known, spaces)
+    del content  # The records take its place in memory.
+    return _without_ignored(_below_titles(file, separator, records, known))
+
+
+def _without_ignored(grid: Table) -> Table:
+    """Drop the columns that the user named. One name may list several, with commas between."""
+    file, titles = grid.file, grid.row(0)
+    file.inputs.titles.update(dict.fromkeys(filter(None, titles)))
+    dropped: set[int] = set()
+    for given in file.inputs.ignore:
+        whole = _called(titles, given)
+        found = [whole] if whole else [_called(titles, part) for part in given.split(",")]
+        dropped.update(*found)
+        if all(found):
+            file.inputs.used["ignore", given] = file
+    if not dropped:
+        return grid
+    if len(dropped) == len(titles):
+        raise grid.error(0, "--ignore leaves no column to read.")
+    file.ignored.update(dict.fromkeys(titles[j] for j in sorted(dropped)))
+    return grid.select([j for j in range(len(titles)) if j not in dropped])
+
+
+def _called(titles: list[str], name: str) -> list[int]:
+    """The columns of this title: exactly, or else in any case, or else with a unit."""
+    for spell in (str.strip, fold):
+        if found := [j for j, title in enumerate(titles) if spell(title) == spell(name)]:
+            return found
+    return [j for j, title in enumerate(titles) if title_of(title) == fold(name)]
 
 
 class _Known:
@@ -125,7 +156,9 @@ def _records(lines: list[str], separator: str, source: str) -> Iterator[Numbered
             )
 
 
-def _below_titles(source: str, separator: str, rows: Iterable[Numbered], known: _Known) -> Table:
+def _below_titles(
+    file: TableFile, separator: str, rows: Iterable[Numbered], known: _Known
+) -> Table:
     lines, records = [], []
     for line, record in rows:
         if record and not record.isspace():  # A joint counts as white space.
@@ -133,10 +166,10 @@ def _below_titles(source: str, separator: str, rows: Iterable[Numbered], known: 
             # Spellings that look the same must give the same name.
             records.append(unicodedata.normalize("NFC", record).replace("\u00a0", " "))
     if not records:
-        raise MetaroundError(f"{source} is empty.")
+        raise MetaroundError(f"{file} is empty.")
     sample = [record.split(JOINT, 2000)[:2000] for record in records[:_SAMPLE]]
     start = _first_row(sample, lines, known)
-    return Table.headless(source, separator, records[start:], lines[start:])
+    return Table.headless(file, separator, records[start:], lines[start:])
 
 
 def _first_row(rows: list[list[str]], lines: list[int], known: _Known) -> int:

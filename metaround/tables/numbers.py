@@ -4,7 +4,9 @@ import math
 import re
 import unicodedata
 
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+_MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "-"})
+# As in #DIV/0!, #NAME? and their translations, LibreOffice's Err:502, or a column too narrow.
+_ERROR = re.compile(r"#[^\W\d][\w/ ]*[!?]|#N/?[ADV]|#GETTING_DATA|#{3,}|Err:\d{3}", re.IGNORECASE)
 _CURRENCY = "$€£¥₹ "
 
 
@@ -63,6 +65,11 @@ def is_number(cell: str) -> bool:
 def is_whole(cell: str) -> bool:
     """Whether `cell` is digits alone, few enough to count something."""
     return cell.isascii() and cell.isdigit() and len(cell) < 19
+
+
+def is_error(cell: str) -> bool:
+    """Whether `cell` is what a spreadsheet shows for a formula that failed."""
+    return _ERROR.fullmatch(cell) is not None
 
 
 def is_missing(cell: str) -> bool:

@@ -1,49 +1,161 @@
 """The rows of a workbook, as the text that a CSV file would hold."""
 
 import io
+import re
 import zipfile
-from collections.abc import Iterator
+import zlib
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
+from xml.etree import ElementTree
 
 from metaround.errors import MetaroundError
 from metaround.limits import MAX_FILE_BYTES, require_at_most
-from metaround.tables.names import listed
+from metaround.tables.inputs import TableFile
+from metaround.tables.names import fold, listed, title_of
 from metaround.tables.numbers import is_number
 from metaround.tables.table import JOINT
-from metaround.text import FilePath, read_bytes
+from metaround.text import quoted
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
+# The library sets aside 32 bytes for every cell between a sheet's corners, empty or not, and
+# ends the process if it cannot. So past this many cells, one in _SPARSEST must be filled.
+_ROOMY = 2_000_000
+_SPARSEST = 50
+_FILLED_CELL = re.compile(rb"<(?:\w+:)?c\s[^>]*?\br=[\"']([A-Z]{1,3})(\d{1,9})[\"'][^>]*(?<!/)>")
+_BARE_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ElementTree.ParseError)
 
-def sheet_records(path: FilePath) -> Iterator[tuple[int, str]]:
-    """Number the rows of the workbook's one visible sheet that holds a table."""
+
+def sheet_records(file: TableFile, data: bytes) -> Iterator[tuple[int, str]]:
+    """Number the rows of the sheet that holds the table."""
     import python_calamine as calamine
 
-    data = read_bytes(path)
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        require_at_most(size, MAX_FILE_BYTES, f"Unpacked bytes in {path}")
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [
-            book.get_sheet_by_name(about.name, load_merged_cells=False)
-            for about in book.sheets_metadata
-            if about.visible == calamine.SheetVisibleEnum.Visible
-            and about.typ == calamine.SheetTypeEnum.WorkSheet
-        ]
-    except (calamine.CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise MetaroundError(f"{path} is not a whole xlsx workbook: {error}.") from error
-    sheets = [sheet for sheet in sheets if sheet.start is not None]
-    if len(sheets) > 1:
-        sheets = [sheet for sheet in sheets if not _is_prose(sheet)] or sheets
-    if len(sheets) > 1:
-        names = listed([sheet.name for sheet in sheets])
-        raise MetaroundError(f"{path} has several sheets: {names}. Hide or remove all but one.")
-    for sheet in sheets:
-        first = sheet.start[0] + 1 if sheet.start else 1
-        for line, row in enumerate(sheet.to_python(), first):
-            yield line, JOINT.join(map(_text, row))
+        book = _Workbook(file, data)
+        sheet = book.table_sheet()
+    except (calamine.CalamineError, KeyError, ValueError, *_DAMAGE) as error:
+        raise MetaroundError(f"{file} is not a whole xlsx workbook: {error}.") from error
+    if sheet is None or sheet.start is None:
+        return
+    rows, (top, left) = sheet.to_python(preserve_errors=True), sheet.start
+    # A name in cells that were merged downwards belongs to each of their rows.
+    for (first, column), (last, last_column) in sheet.merged_cell_ranges:
+        i, j = first - top, column - left
+        inside = 0 <= i < len(rows) and 0 <= j < len(rows[i])
+        if inside and column == last_column and isinstance(rows[i][j], str):
+            for row in rows[i + 1 : last - top + 1]:
+                row[j] = rows[i][j]
+    for line, row in enumerate(rows, top + 1):
+        cells = (cell.value if isinstance(cell, calamine.CellError) else cell for cell in row)
+        yield line, JOINT.join(map(_text, cells))
+
+
+class _Workbook:
+    def __init__(self, file: TableFile, data: bytes) -> None:
+        import python_calamine as calamine
+
+        self._file = file
+        self._archive = zipfile.ZipFile(io.BytesIO(data))
+        size = sum(member.file_size for member in self._archive.infolist())
+        require_at_most(size, MAX_FILE_BYTES, f"Unpacked bytes in {file}")
+        self._book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        kind, shown = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
+        sheets = [about for about in self._book.sheets_metadata if about.typ == kind]
+        self._names = [about.name for about in sheets]
+        self._visible = [about.name for about in sheets if about.visible == shown]
+        self._loaded: dict[str, CalamineSheet] = {}
+
+    def table_sheet(self) -> "CalamineSheet | None":
+        """The sheet that the user named, or else the only one that could hold the table."""
+        file = self._file
+        name = file.sheet or self._named() or self._only()
+        if name is None:
+            return None
+        if len(self._names) > 1:
+            file.sheet = name
+        self._require_computed(name)
+        return self._sheet(name)
+
+    def _named(self) -> str | None:
+        """The first of the user's sheets that is not another table's."""
+        file = self._file
+        spelling = {fold(name): name for name in self._names}
+        taken = {other.sheet for other in file.sharers()}
+        for given in file.inputs.sheets:
+            name = given if given in self._names else spelling.get(fold(given))
+            if name is None or name in taken:
+                continue
+            if not file.signs or not file.sharers() or self._has(name, file.signs):
+                file.inputs.used["sheet", given] = file
+                return name
+        return None
+
+    def _only(self) -> str | None:
+        file = self._file
+        names = [name for name in self._visible if self._sheet(name).start is not None]
+        if len(names) > 1:
+            names = [name for name in names if self._has(name, file.signs)] or names
+            for other in file.sharers():
+                free = [n for n in names if n != other.sheet and not self._has(n, other.signs)]
+                names = free or names
+            names = [name for name in names if not _is_prose(self._sheet(name))] or names
+        if len(names) > 1:
+            raise MetaroundError(
+                f"{file} has several sheets: {listed(names)}. Choose one with --sheet "
+                "(sheet= in Python)."
+            )
+        return names[0] if names else None
+
+    def _has(self, name: str, titles: Collection[str]) -> bool:
+        top = self._sheet(name).to_python(nrows=10) if titles else []
+        return any(title_of(_text(cell)) in titles for row in top for cell in row)
+
+    def _sheet(self, name: str) -> "CalamineSheet":
+        if name not in self._loaded:
+            self._require_compact(name)
+            self._loaded[name] = self._book.get_sheet_by_name(name, load_merged_cells=True)
+        return self._loaded[name]
+
+    def _require_compact(self, name: str) -> None:
+        count, lowest, rightmost = 0, (0, b""), (0, b"", 0)
+        for cell in _FILLED_CELL.finditer(self._xml(name)):
+            letters, row = cell[1], int(cell[2])
+            count += 1
+            if row > lowest[0]:
+                lowest = row, letters
+            if (len(letters), letters) > rightmost[:2]:
+                rightmost = len(letters), letters, row
+        width = sum(26**k * (letter - 64) for k, letter in enumerate(reversed(rightmost[1])))
+        if lowest[0] * width > max(_ROOMY, _SPARSEST * count):
+            ends = {f"{lowest[1].decode()}{lowest[0]}", f"{rightmost[1].decode()}{rightmost[2]}"}
+            raise MetaroundError(
+                f"{self._file}, sheet {quoted(name)}: it has only {count:,} cells, but they reach "
+                f"as far as {' and '.join(sorted(ends))}. Delete what lies outside the table."
+            )
+
+    def _require_computed(self, name: str) -> None:
+        """Refuse a formula that was saved without its result, as it would pass for empty."""
+        xml = self._xml(name)
+        for formula in _BARE_FORMULA.finditer(xml):
+            cell = _FILLED_CELL.match(xml, max(xml.rfind(b"<c ", 0, formula.start()), 0))
+            if cell and b't="str"' not in cell[0] and not self._file.inputs.trusting:
+                raise MetaroundError(
+                    f"{self._file}: the formula in cell {(cell[1] + cell[2]).decode()} has no "
+                    "result. Open the workbook in a spreadsheet program, and save it."
+                )
+
+    def _xml(self, name: str) -> bytes:
+        book = ElementTree.fromstring(self._archive.read("xl/workbook.xml"))
+        links = ElementTree.fromstring(self._archive.read("xl/_rels/workbook.xml.rels"))
+        targets = {link.get("Id"): link.get("Target", "") for link in links}
+        for sheet in book.iterfind(".//{*}sheet"):
+            for key, link in sheet.items():
+                if sheet.get("name") == name and key.endswith("}id"):
+                    member = targets[link].removeprefix("/").removeprefix("xl/")
+                    return self._archive.read(f"xl/{member}")
+        raise KeyError(name)
 
 
 def _is_prose(sheet: "CalamineSheet") -> bool:

@@ -11,8 +11,9 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
 from metaround.limits import MAX_CELLS, MAX_LOSS, require_at_most
+from metaround.tables.inputs import TableFile
 from metaround.tables.names import Labels, fold, is_unnamed, listed, title_of
-from metaround.tables.numbers import is_missing, parse_number
+from metaround.tables.numbers import is_error, is_missing, parse_number
 from metaround.tables.writing import unguard
 from metaround.text import line_error, quoted
 
@@ -28,7 +29,7 @@ _PERCENT = re.compile(r"%(?![0-9])")
 class Table:
     """A header and rows of text. Rows count from 0; `lines` has each one's line in the file."""
 
-    source: str
+    file: TableFile
     separator: str
     header: list[str]
     header_line: int
@@ -37,13 +38,19 @@ class Table:
     places: list[int]  # For each column, its place in a record; empty columns have none.
 
     @classmethod
-    def headless(cls, source: str, separator: str, records: list[str], lines: list[int]) -> "Table":
+    def headless(
+        cls, file: TableFile, separator: str, records: list[str], lines: list[int]
+    ) -> "Table":
         """A table in which every record is a row, and columns are called by their numbers."""
         width = max(record.count(JOINT) for record in records) + 1
-        require_at_most(width * len(records), MAX_CELLS, f"Cells in {source}")
+        require_at_most(width * len(records), MAX_CELLS, f"Cells in {file}")
         places = _filled_places(records, range(width))
         header = [str(place + 1) for place in places]
-        return cls(source, separator, header, lines[0], lines, records, places)
+        return cls(file, separator, header, lines[0], lines, records, places)
+
+    @property
+    def source(self) -> str:
+        return self.file.path
 
     def with_header(self, row: int = 0) -> "Table":
         """The table below `row`, which gives its header."""
@@ -62,7 +69,7 @@ class Table:
             )
         places = sorted({*untitled, *(place for place in titles if titles[place])})
         header = [titles[place] for place in places]
-        return Table(self.source, self.separator, header, self.lines[row], lines, records, places)
+        return Table(self.file, self.separator, header, self.lines[row], lines, records, places)
 
     def without_index(self) -> "Table":
         """Drop a first column that has no title and only counts the rows, as pandas and R write."""
@@ -130,6 +137,8 @@ class Table:
         if "" in cells:
             title = self.header[self._position(column)]
             raise self.error(cells.index(""), f"the name in column {quoted(title)} is missing.")
+        if error := next((cell for cell in cells if cell[0] == "#" and is_error(cell)), None):
+            self.doubt(cells.index(error), f"{quoted(error)} is an error, not a name. Mend it.")
         return cells
 
     def numbers(self, column: str | int, *, allow_missing: bool = False) -> Vector:
@@ -157,6 +166,11 @@ class Table:
         return line_error(
             self.source, self.header_line if row is None else self.lines[row], message
         )
+
+    def doubt(self, row: int | None, message: str) -> None:
+        """Refuse what could be read past, though perhaps wrongly. See `Inputs.trusting`."""
+        if not self.file.inputs.trusting:
+            raise self.error(row, message)
 
     def _position(self, column: str | int) -> int:
         return self.index(column) if isinstance(column, str) else column
@@ -193,6 +207,11 @@ class Table:
                 if is_missing(cell):
                     shown = f" ({quoted(cell)})" if cell else ""
                     raise self.error(i, f"the value {where} is missing{shown}.")
+                if is_error(cell):
+                    if allow_missing and self.file.inputs.trusting:
+                        values.append(math.nan)
+                        continue
+                    raise self.error(i, f"{quoted(cell)} {where} is an error. Mend that cell.")
                 if parse_number(cell, "," if mark == "." else ".") is None:
                     raise self.error(i, f"{quoted(cell)} {where} is not a finite number.")
                 raise self.error(

@@ -78,7 +78,7 @@ def _rejoined(grid: Table, labels: Labels) -> Table:
         if len(set(names)) == len(names) and all(name in labels for name in names):
             return grid
     records = [record.replace(JOINT, ",") for record in grid.records]
-    return Table.headless(grid.source, "\t", records, grid.lines)
+    return Table.headless(grid.file, "\t", records, grid.lines)
 
 
 def _bare_column(grid: Table, labels: Labels) -> Vector:

@@ -30,7 +30,7 @@ def read_table(
     file: Source, *, capacity: float = 1, capacities: FilePath | None = None, optional: bool = False
 ) -> Assignment:
     """A row for each allowed pair, perhaps with a cost or gain; or a matrix of costs."""
-    grid = read_grid(file.path, expected=(*_ROWS, *_COLUMNS, *_GAINS, *_COSTS))
+    grid = read_grid(file.table, expected=(*_ROWS, *_COLUMNS, *_GAINS, *_COSTS))
     table = grid.with_header()
     if all(map(_is_amount, grid.row(0))) and grid.row(0)[0]:
         if len(grid.header) in (2, 3) and len(grid) != len(grid.header):

@@ -56,7 +56,7 @@ def read_graph(file: Source, *, repeats: bool = False) -> tuple[EdgeList, Vector
     else:
         from metaround.tables import read_edges
 
-        table = read_edges(file.path)
+        table = read_edges(file.table)
         nodes = [node for pair in zip(table.sources, table.targets, strict=True) for node in pair]
         edges = EdgeList.between(
             table.sources, table.targets, table.weights, directed=False, nodes=nodes

@@ -15,14 +15,14 @@ _GAINS = ("value", "profit", "gain", "votes", "score")
 def read_set_packing(file: Source, *, capacity: float = 1) -> SetPacking:
     from metaround.tables import read_memberships
 
-    table = read_memberships(file.path)
+    table = read_memberships(file.table)
     return SetPacking(table.sets, table.costs, capacity=capacity)
 
 
 def read_items(file: Source, capacity: float | None) -> Knapsack:
     from metaround.tables import read_table
 
-    table = read_table(file.path, expected=("item", "name", *_WEIGHTS, *_GAINS))
+    table = read_table(file.table, expected=("item", "name", *_WEIGHTS, *_GAINS))
     weight, gain = table.index(*_WEIGHTS), table.find(*_GAINS)
     if capacity is None:
         raise MetaroundError("A table of items needs --capacity (capacity= in Python).")

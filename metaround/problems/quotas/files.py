@@ -31,7 +31,7 @@ def read_panel(
     `size` may be left out where some feature's quotas fix it.
     """
     bounds = {} if quotas is None else _read_quotas(quotas)
-    table = read_table(file.path, expected=(*_IDS, *bounds), spaces=bool(bounds))
+    table = read_table(file.table, expected=(*_IDS, *bounds), spaces=bool(bounds))
     if not len(table):
         raise table.error(None, "no people follow the header.")
     columns = {feature: _values(table, feature, list(bounds[feature])) for feature in bounds}

@@ -39,7 +39,7 @@ def read_table(file: Source, *, demand: int = 1) -> SetCover:
     """Rows of set, item and, optionally, cost; or a matrix of sets and items."""
     from metaround.tables import read_memberships
 
-    table = read_memberships(file.path)
+    table = read_memberships(file.table)
     return SetCover(table.sets, table.costs, demand=demand, items=table.items)
 
 
