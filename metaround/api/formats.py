@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from metaround.api.other_formats import PREFLIB_HEADER, PREFLIB_RANKINGS
 from metaround.problems.source import Source
 
 
@@ -25,7 +26,7 @@ FORMATS = {
     ),
     "preflib": Format(
         "assignment.preflib:read_preflib",
-        lambda file, _: file.suffix in (".soc", ".soi", ".toc", ".toi"),
+        lambda file, _: file.suffix[1:] in PREFLIB_RANKINGS or file.has(PREFLIB_HEADER),
     ),
     "tntp": Format(
         "shortest_path.tntp:read_tntp",

@@ -9,6 +9,7 @@ from scipy.sparse import csc_array, vstack
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError
+from metaround.relaxation.infinite import opened
 from metaround.relaxation.polytope import Polytope
 
 
@@ -95,7 +96,7 @@ def polytope_of(variable: Any, constraints: Sequence[Any]) -> Polytope | None:
         n=variable.size,
         row_names=row_names,
     )
-    return tidied(polytope)
+    return opened(tidied(polytope))
 
 
 def _row_names(constraints: Sequence[Any], inverse: Any) -> list[str]:
