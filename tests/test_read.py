@@ -194,13 +194,15 @@ def test_public_files_have_their_published_values(data):
     assert optimum(mr.read(data / "knapsack" / "mknap1.txt", instance=3)) == 4015
 
 
-def test_models_match_highs_where_it_reads_them(data):
+def test_models_match_highs_where_it_reads_them(data, tmp_path):
     for path in sorted((data / "models").iterdir()):
         if path.stem in ("silly-names", "comment", "air03.mps"):
             continue
         highs = highspy.Highs()
         highs.silent()
-        highs.readModel(str(path))
+        plain = tmp_path / path.name.removesuffix(".gz")  # Older builds of HiGHS cannot unpack.
+        plain.write_text(Source(path).text)
+        highs.readModel(str(plain))
         lp, model = highs.getLp(), mr.read(path)
         ours, order = model.relaxation.polytope, [model.names.index(n) for n in lp.col_names_]
         assert ours.matrix.shape == (lp.num_row_, lp.num_col_), path

@@ -57,7 +57,10 @@ FORMATS = {
     "max-cut": Format("max_cut.files:read_max_cut"),
     "gset": Format("max_cut.files:read_max_cut"),
     "knapsack": Format("packing.instances:read_knapsack"),
-    "multi-knapsack": Format("packing.instances:read_multi_knapsack"),
+    "multi-knapsack": Format(
+        "packing.instances:read_multi_knapsack",
+        lambda file, _: file.has(r"problem +\S+\n(\++\n)?\d+\s+\d+|\d+\s+\d+\s*//"),
+    ),
     "set-cover": Format("set_cover.files:read_table"),
     "set-packing": Format("packing.files:read_set_packing"),
     "scp": Format("set_cover.files:read_scp"),

@@ -1,5 +1,6 @@
 """Telling apart the formats that are bare numbers, by how their lines are laid out."""
 
+from metaround.errors import MetaroundError
 from metaround.limits import MAX_CONSTRAINTS, MAX_COORDINATES, require_at_most
 from metaround.problems.source import Source
 
@@ -43,9 +44,21 @@ def numeric_formats(file: Source) -> list[str] | None:
         whole["rail"] = len(body) == second or len(rows) == file.HEAD
     items = _scp_items(body, second)
     rivals = [name for name, complete in whole.items() if complete]
+    if _has_length_of_mknap2(file, first, second):  # Even the fullest scp file is shorter.
+        return ["multi-knapsack", *rivals]
     if items:  # Even if it is cut off, and what is left would do as something else.
         return ["scp", *rivals]
     return rivals or list(whole)[:1] or ["scp"]
+
+
+def _has_length_of_mknap2(file: Source, constraints: float, items: float) -> bool:
+    length = 3 + items + constraints + items * constraints
+    if min(items, constraints) < 1 or 2 * length > len(file.text) + 1:
+        return False
+    try:
+        return len(file.tokens.numbers) == length
+    except MetaroundError:
+        return False  # The reader will name the word that is no number.
 
 
 def _triples_or_edges(rows: Rows, nodes: float, count: float) -> list[str]:

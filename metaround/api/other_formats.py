@@ -38,6 +38,12 @@ _OTHERS = (
         _AS_RANKINGS,
     ),
     _Other(
+        "in PrefLib's old layout, which has no # lines",
+        (),
+        r"\A\d+\n1,.*\n2,.*\n(\d+,.*\n)*?\d+,\d+,\d+\n\d+,[\d{]",
+        "Download the file again from PrefLib.",
+    ),
+    _Other(
         "a Pabulib election (.pb)",
         (),
         r"\AMETA;*\nkey;value",

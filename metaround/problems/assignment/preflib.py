@@ -29,7 +29,8 @@ def read_preflib(
     ballots: list[tuple[int, int, list[list[int]]]] = []
     for number, line in enumerate(map(str.strip, file.text.split("\n")), 1):
         if fact := _FACT.match(line):
-            facts[fact[1]] = fact[2].strip()
+            if facts.setdefault(fact[1], fact[2].strip()) != fact[2].strip():
+                raise line_error(file.name, number, f"{fact[1]} was given before, as another.")
         elif line and not line.startswith("#"):
             ballots.append((number, *_ballot(file, number, line)))
     voters, stated = sum(count for _, count, _ in ballots), facts.get("NUMBER ALTERNATIVES", "")
@@ -50,8 +51,7 @@ def read_preflib(
         worth = [longest - rank for rank, tied in enumerate(ranks) for _ in tied]
         gains[row : row + count, np.array(ranked, np.int64) - 1] = worth
         row += count
-    names = [facts.get(f"ALTERNATIVE NAME {j}") or str(j) for j in range(1, n + 1)]
-    names = names if len(set(names)) == n else [str(j) for j in range(1, n + 1)]
+    names = _names(file, facts, n)
     rows: list[Hashable] = [f"voter {i}" for i in range(1, voters + 1)]
     room = capacities_of(capacity, capacities, names)
     build = partial(
@@ -64,6 +64,23 @@ def read_preflib(
             "Not every voter can have a place, so some go without. --capacity adds room."
         )
         return build(optional=True)
+
+
+def _names(file: Source, facts: dict[str, str], n: int) -> list[str]:
+    """The alternatives' names, or their numbers if two share a name."""
+    numbers = {f"ALTERNATIVE NAME {j}": str(j) for j in range(1, n + 1)}
+    for fact in facts:
+        if fact.startswith("ALTERNATIVE") and fact not in numbers:
+            raise MetaroundError(
+                f"{file.name} has {quoted(fact)}, but its alternatives are 1 to {n:,}."
+            )
+    names = [facts.get(fact) or number for fact, number in numbers.items()]
+    if len(set(names)) == n:
+        return names
+    logging.getLogger("metaround").info(
+        f"{file.name}: two alternatives share a name, so all go by their numbers."
+    )
+    return list(numbers.values())
 
 
 def _ballot(file: Source, number: int, line: str) -> tuple[int, list[list[int]]]:

@@ -6,14 +6,14 @@ from math import inf
 from typing import Any, Literal
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csc_array
 
 from metaround.coordinates import Coordinates
 from metaround.errors import InfeasibleError, MetaroundError
 from metaround.problems.model import Model
 from metaround.relaxation import Polytope, Relaxation
+from metaround.relaxation.infinite import with_infinities
 
-_INFINITE = 1e20  # Solvers write 1e20 or 1e30 for a bound that is not there.
 _SMALLEST, _LARGEST = 1e-12, 1e15  # HiGHS drops or refuses other coefficients.
 
 
@@ -27,6 +27,7 @@ class Draft:
         self.lower: list[float] = []
         self.upper: list[float] = []
         self.cost: list[float] = []
+        self.constant = 0.0  # Of the objective.
         self.integer: list[bool] = []
         self.row_names: list[str | int] = []
         self.row_lower: list[float] = []
@@ -43,7 +44,7 @@ class Draft:
             self.integer.append(False)
         return j
 
-    def row(self, name: str | None, lower: float, upper: float) -> int:
+    def row(self, name: str | int | None, lower: float, upper: float) -> int:
         self.row_names.append(name or len(self.row_names) + 1)
         self.row_lower.append(lower)
         self.row_upper.append(upper)
@@ -54,14 +55,37 @@ class Draft:
         self._columns.append(j)
         self._values.append(value)
 
+    def matrix(self) -> csc_array:
+        entries = np.array(self._values), (np.array(self._rows), np.array(self._columns))
+        return coo_array(entries, shape=(len(self.row_names), len(self.columns))).tocsc()
+
+    def without(
+        self, columns: set[int], rows: set[int], row_lower: list[float], row_upper: list[float]
+    ) -> "Draft":
+        """A copy that lacks these columns and rows, and has these sides for its rows."""
+        rest = Draft(self.source_name)
+        rest.sense = self.sense
+        new_column, new_row = {}, {}
+        for name, j in self.columns.items():
+            if j not in columns:
+                k = new_column[j] = rest.column(name)
+                rest.lower[k], rest.upper[k] = self.lower[j], self.upper[j]
+                rest.cost[k], rest.integer[k] = self.cost[j], self.integer[j]
+        for i, row_name in enumerate(self.row_names):
+            if i not in rows:
+                new_row[i] = rest.row(row_name, row_lower[i], row_upper[i])
+        for i, j, value in zip(self._rows, self._columns, self._values, strict=True):
+            if i in new_row and j in new_column:
+                rest.add(new_row[i], new_column[j], value)
+        return rest
+
     def model(self, shape: Sequence[int] | None = None, **options: Any) -> Model:
         """The model whose first columns, in this `shape`, are the coordinates; by default, all."""
         names = list(self.columns)
         if not names:
             raise MetaroundError(f"{self.source_name} has no variables.")
         n = len(names) if shape is None else int(np.prod(shape))
-        entries = np.array(self._values), (np.array(self._rows), np.array(self._columns))
-        matrix = coo_array(entries, shape=(len(self.row_names), len(names))).tocsc().tocoo()
+        matrix = self.matrix().tocoo()
         size = np.abs(matrix.data)
         if (wrong := ~((size == 0) | ((size > _SMALLEST) & (size < _LARGEST)))).any():
             k = wrong.argmax()
@@ -88,8 +112,7 @@ class Draft:
         return Model(relaxation, **own | options)
 
     def _range(self, least: list[float], most: list[float], names: Sequence[Any]) -> Any:
-        sides = np.array([least, most])
-        lower, upper = np.where(np.abs(sides) >= _INFINITE, np.copysign(inf, sides), sides)
+        lower, upper = with_infinities(np.array([least, most]))
         if (empty := ~(lower <= upper) | (lower == inf) | (upper == -inf)).any():
             k = empty.argmax()
             raise InfeasibleError(

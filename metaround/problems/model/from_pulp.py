@@ -10,8 +10,7 @@ import pulp
 from metaround.errors import MetaroundError
 from metaround.problems.model import Model
 from metaround.problems.model.draft import Draft
-
-_PLACEHOLDER = "__dummy"  # PuLP's own variable for an empty objective.
+from metaround.problems.model.makers import PULP_PLACEHOLDER
 
 
 def model_of(lp: Any, variables: Any, options: dict[str, Any]) -> Model:
@@ -64,7 +63,7 @@ def _shape(picked: list[tuple[tuple[Any, ...], Any]]) -> list[int]:
 def _add_columns(draft: Draft, variables: list[Any]) -> None:
     owners: dict[str, int] = {}
     for variable in variables:
-        if variable.name == _PLACEHOLDER:
+        if variable.name == PULP_PLACEHOLDER:
             continue
         if owners.setdefault(variable.name, hash(variable)) != hash(variable):
             raise MetaroundError(
@@ -79,5 +78,5 @@ def _add_columns(draft: Draft, variables: list[Any]) -> None:
 
 def _terms(draft: Draft, expression: Any) -> Iterator[tuple[int, float]]:
     for variable, value in () if expression is None else expression.items():
-        if variable.name != _PLACEHOLDER:
+        if variable.name != PULP_PLACEHOLDER:
             yield draft.columns[variable.name], value

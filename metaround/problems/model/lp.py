@@ -1,68 +1,49 @@
-"""LP files, in the CPLEX dialect that Gurobi, HiGHS, SCIP and PuLP write too."""
+"""LP files, in the CPLEX dialect that Gurobi, HiGHS, OR-Tools, PuLP, Pyomo and SCIP write too."""
 
 import re
-from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from math import inf
-from typing import NamedTuple
 
 from metaround.errors import MetaroundError
 from metaround.problems.model import Model
 from metaround.problems.model.draft import Draft
+from metaround.problems.model.lp_tokens import RELATION, SECTION, LpText
+from metaround.problems.model.makers import without_helpers
 from metaround.problems.source import Source
 from metaround.text import line_error, quoted
 
-_KEYWORD = re.compile(
-    r"\s*(?:(?P<min>min(?:imi[sz]e|imum)?)|(?P<max>max(?:imi[sz]e|imum)?)"
-    r"|(?P<rows>subject\s+to|such\s+that|s\.t\.|st\.?)|(?P<bounds>bounds?)"
-    r"|(?P<binary>bin(?:ary|aries)?)|(?P<general>gen(?:erals?)?|integers?)"
-    r"|(?P<unsupported>semi-continuous|semis?|sos|general\s+constraints|lazy\s+constraints"
-    r"|user\s+cuts|pwlobj)|(?P<end>end))(?:\s*$|\s+(?![\s:<>=]))",
-    re.IGNORECASE,
-)
-_NAME = r"[^\s\d.:<>=+\-*^\[\]][^\s:<>=+\-*^]*"
-_RELATION = re.compile("[<>]=?|=[<>]?")
 _TURNED = str.maketrans("<>", "><")
-_TOKEN = re.compile(
-    rf"(?P<label>[^\s:<>=+\-]{{1,255}})\s*:|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
-    rf"|(?P<name>{_NAME})|(?P<sign>[-+](?!>))|(?P<relation>{_RELATION.pattern})|(?P<other>->|\S)"
-)
-_COMMENT = re.compile(r"\\\*[^\\]*\*\\|\\[^\n]*")
-_SECTION, _INFINITY = "section", ("inf", "infinity")
-
-
-class _Token(NamedTuple):
-    kind: str
-    text: str
-    line: int
+_CONSTANT_BOUND = re.compile(r"\n (Constant = 1|1 <= Constant <= 1)\n")
+_INFINITY = ("inf", "infinity")
 
 
 def read_lp(file: Source) -> Model:
-    reader = _Reader(file)
-    reader.read()
-    return reader.draft.model(oracle="diving")
+    reader = _Reader(file.name, file.text, earlier=False)
+    draft = without_helpers(reader.read(), reader.maker)
+    writes_constant = reader.maker in ("gurobi", "or-tools") and _CONSTANT_BOUND.search(file.text)
+    if writes_constant and "Constant" in draft.columns:
+        raise MetaroundError(
+            f"{file.name} uses the name 'Constant' for a variable and for the objective's "
+            "constant. Rename the variable, or write the model as MPS."
+        )
+    model = draft.model(oracle="diving")
+    model.earlier_reading = partial(_earlier_reading, file.name, file.text)
+    return model
+
+
+def _earlier_reading(source_name: str, text: str) -> Model:
+    return _Reader(source_name, text, earlier=True).read().model(oracle="diving")
 
 
 class _Reader:
-    def __init__(self, file: Source) -> None:
-        self.draft = Draft(file.name)
-        text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), file.text)
-        self._lines = text.rstrip().split("\n")
-        self._stream = self._tokens(self._lines)
+    def __init__(self, source_name: str, text: str, earlier: bool) -> None:
+        self.draft = Draft(source_name)
+        lp_text = LpText(source_name, text, earlier)
+        self.maker, self._lines, self._earlier = lp_text.maker, lp_text.lines, earlier
+        self._bounded: set[int] = set()
+        self._stream = lp_text.tokens()
         self._next = next(self._stream)
-
-    def _tokens(self, lines: list[str]) -> Iterator[_Token]:
-        for number, line in enumerate(lines, 1):
-            keyword, start = _KEYWORD.match(line), 0
-            # A variable may be called "bin" or "end".
-            if keyword and (keyword[0].strip() not in self.draft.columns or number == len(lines)):
-                start = keyword.end()
-                yield _Token(_SECTION, str(keyword.lastgroup), number)
-            for found in _TOKEN.finditer(line, start):
-                kind = str(found.lastgroup)
-                yield _Token(kind, found[kind], number)
-        while True:
-            yield _Token(_SECTION, "", len(lines))
 
     def _take(self, kind: str) -> str | None:
         """The next token, if it is of this kind."""
@@ -80,30 +61,33 @@ class _Reader:
     def _error(self, expected: str) -> MetaroundError:
         kind, text, line = self._next
         message = (
-            f"expected {expected}, not {'a new section' if kind == _SECTION else quoted(text)}."
+            f"expected {expected}, not {'a new section' if kind == SECTION else quoted(text)}."
         )
         if not text:
             message = "the file is cut off: it has no End."
         elif text in ("[", "^", "->"):
             message = "quadratic terms and indicator constraints are not supported."
+        elif text == "(":
+            message = "a sum cannot be in brackets. Multiply it out."
         return line_error(self.draft.source_name, line, message)
 
-    def read(self) -> None:
+    def read(self) -> Draft:
         draft = self.draft
-        if self._next[:2] not in ((_SECTION, "min"), (_SECTION, "max")):
+        if self._next[:2] not in ((SECTION, "min"), (SECTION, "max")):
             raise self._error("Minimize or Maximize")
-        draft.sense = "max" if self._take(_SECTION) == "max" else "min"
+        draft.sense = "max" if self._take(SECTION) == "max" else "min"
         self._take("label")
-        for j, value in self._terms()[0]:
+        terms, draft.constant = self._terms()
+        for j, value in terms:
             draft.cost[j] += value
         binaries, sections = [], set[str]()
-        while self._next[:2] not in ((_SECTION, "min"), (_SECTION, "max")):
-            if self._next[:2] == (_SECTION, "rows") and "rows" in sections:
+        while self._next[:2] not in ((SECTION, "min"), (SECTION, "max")):
+            if self._next[:2] == (SECTION, "rows") and "rows" in sections:
                 raise self._error("a label before a variable called st")
-            sections.add(section := self._need(_SECTION, "+, − or a new section"))
+            sections.add(section := self._need(SECTION, "+, − or a new section"))
             if section == "end":
                 break
-            while self._next.kind != _SECTION:
+            while self._next.kind != SECTION:
                 if section == "rows":
                     self._constraint()
                 elif section == "bounds":
@@ -118,6 +102,7 @@ class _Reader:
             raise self._error("one objective, and nothing after End")
         for j in binaries:
             draft.lower[j], draft.upper[j] = max(draft.lower[j], 0.0), min(draft.upper[j], 1.0)
+        return draft
 
     def _sign(self) -> float:
         sign = 1.0
@@ -127,34 +112,43 @@ class _Reader:
 
     def _value(self) -> float:
         sign = self._sign()
-        if self._next.text.lower() in _INFINITY and self._take("name"):
+        if self._at_infinity() and self._take("name"):
             return sign * inf
         return sign * float(self._need("number", "a number"))
 
-    def _terms(self) -> tuple[list[tuple[int, float]], float]:
-        """A sum: its variables with their coefficients, and its constant."""
+    def _terms(self, *, may_be_side: bool = False) -> tuple[list[tuple[int, float]], float]:
+        """A sum: its variables with their coefficients, and its constant.
+
+        "inf" is a variable, except where the sum may be the first side of a range.
+        """
         terms, constant, starts = [], 0.0, {"sign", "number", "name"}
         while self._next.kind in starts:
             starts, sign = {"sign"}, self._sign()
             number = self._take("number")
             value = sign * float(number or 1)
-            if self._next.kind == "name" and self._next.text.lower() in _INFINITY:
+            if self._at_infinity() and (self._earlier or (may_be_side and self._at_range())):
                 constant += value * self._value()
             elif self._next.kind == "name" or number is None:
-                if self._next.kind == "name":  # Known before the next line is looked at.
-                    self.draft.column(self._next.text)
-                terms.append((self.draft.columns[self._need("name", "a variable")], value))
+                terms.append((self.draft.column(self._need("name", "a variable")), value))
             else:
                 constant += value
+            may_be_side = False
         return terms, constant
+
+    def _at_infinity(self) -> bool:
+        return self._next.kind == "name" and self._next.text.lower() in _INFINITY
+
+    def _at_range(self) -> bool:
+        """Whether this line has a second comparison."""
+        return len(list(islice(RELATION.finditer(self._lines[self._next.line - 1]), 2))) > 1
 
     def _constraint(self) -> None:
         """``sum <= b``, or ``a <= sum <= b``."""
-        name, (terms, constant) = self._take("label"), self._terms()
+        name, (terms, constant) = self._take("label"), self._terms(may_be_side=True)
         relation, line = self._need("relation", "+, − or a comparison"), self._next.line
         sides = []
         # An empty constraint, such as 0 <= 1, is no range.
-        if not terms and len(list(islice(_RELATION.finditer(self._lines[line - 1]), 2))) > 1:
+        if not terms and self._at_range():
             terms, offset = self._terms()
             sides = [(relation.translate(_TURNED), constant - offset)]
             relation, constant = self._need("relation", "a comparison"), offset
@@ -168,7 +162,8 @@ class _Reader:
     def _bound(self) -> None:
         """``x free``, ``x <= b``, ``a <= x`` or ``a <= x <= b``."""
         draft, sides = self.draft, []
-        if self._next.kind != "name" or self._next.text.lower() in _INFINITY:
+        is_variable = self._next.text in draft.columns
+        if self._next.kind != "name" or (self._at_infinity() and not is_variable):
             value = self._value()
             sides.append((self._need("relation", "a comparison").translate(_TURNED), value))
         j = draft.column(self._need("name", "a variable"))
@@ -178,6 +173,9 @@ class _Reader:
             if self._next.text.lower() != "free" or not self._take("name"):
                 raise self._error("a comparison, or free")
             sides = [(">", -inf), ("<", inf)]
+        if self.maker == "or-tools" and j not in self._bounded:
+            draft.lower[j] = -inf  # It writes every lower bound that there is, even 0.
+        self._bounded.add(j)
         draft.lower[j], draft.upper[j] = _narrowed(sides, draft.lower[j], draft.upper[j])
 
 

@@ -4,19 +4,24 @@ HiGHS's own reader skips what it does not understand and still reports success. 
 every line or refuses the file.
 """
 
+import logging
 import re
+from functools import partial
 from math import inf, isnan, nan
 
 from metaround.problems.model import Model
 from metaround.problems.model.draft import Draft
+from metaround.problems.model.makers import without_helpers
 from metaround.problems.source import Source
-from metaround.text import line_error, quoted
+from metaround.text import line_error, quoted, shortened
 
 _SECTIONS = {"ROWS", "COLUMNS", "RHS", "RANGES", "BOUNDS", "ENDATA"}
 _TITLED = {"NAME", "OBJSENSE", "OBJSENS", "OBJNAME"}  # These may have their data on their line.
 _FIELDS = ((1, 3), (4, 12), (14, 22), (24, 36), (39, 47), (49, 61))
 _GAPS = (0, 3, 12, 13, 22, 23, 36, 37, 38, 47, 48)
 _SENSE_COMMENT = re.compile(r"\*\s*SENSE\s*:\s*(MAX|MIN)", re.IGNORECASE)
+_PULP_4_NUMBER = re.compile(r"\d\.\d{12}e(?:\d|-\d\b)")  # PuLP 3 writes e+00 and e-01.
+_OR_TOOLS_BOUNDS = "BOUND"  # OR-Tools names a variable that is in no row only in this set.
 _OBJECTIVE, _FREE = -1, -2  # In place of a row's number.
 
 
@@ -34,7 +39,7 @@ def read_mps(file: Source) -> Model:
         except _LineError as error:
             failures.append((reader.line, not fixed, str(error)))
         else:
-            return reader.draft.model(oracle="diving")
+            return reader.model()
     line, _, message = max(failures)
     raise line_error(file.name, line, message)
 
@@ -53,6 +58,28 @@ class _Reader:
         self._ranges: dict[int, float] = {}
         self._bounded: set[int] = set()
         self._floored: set[int] = set()
+        self._unused: list[str] = []
+        self._titles: set[str] = set()  # Those of NAME, OBJSENSE and OBJNAME that have their data.
+        self._earlier_options: dict[str, str] = {}
+
+    def model(self) -> Model:
+        """The model that was read, with a notice of what it leaves out."""
+        spare = [name for name, i in self._rows.items() if i == _FREE]
+        for names, remark in (
+            (spare, "only one N row is the objective, so these are left out"),
+            (self._unused, "these variables have bounds, but are in no row"),
+        ):
+            if names:
+                listed = shortened([quoted(name) for name in names], 3)
+                logging.getLogger("metaround").info(
+                    f"{self.draft.source_name}: {remark}: {listed}."
+                )
+        draft = without_helpers(self.draft, None)
+        model = draft.model(oracle="diving")
+        if draft is not self.draft or self._earlier_options:
+            options = {"oracle": "diving", **self._earlier_options}
+            model.earlier_reading = partial(self.draft.model, None, **options)
+        return model
 
     def read(self, text: str) -> None:
         section = ""
@@ -67,11 +94,13 @@ class _Reader:
                 raise _LineError("there is more after ENDATA.")
             elif head in _SECTIONS and len(words) == 1:
                 section = head
-            elif line[0].isspace():
+            elif line[0].isspace() and not (section == "NAME" and head in _TITLED):
                 self._data(section, self._fields(line, words, section))
             elif head in _TITLED and not self._rows:
                 section = head
-                if words[1:]:
+                if line[0].isspace():  # Version 0.1 passed over it.
+                    self._earlier_options["sense"] = self.draft.sense
+                if words[1:] or head == "NAME":
                     self._data(section, words[1:])
             elif section not in _TITLED and (len(words) == 1 or head in ("QSECTION", "QCMATRIX")):
                 raise _LineError(
@@ -82,6 +111,13 @@ class _Reader:
         if section != "ENDATA":
             raise _LineError("the file is cut off: it has no ENDATA.")
         self._finish()
+        if (
+            self.draft.sense == "max"
+            and "OBJSENSE" not in self._titles
+            and _PULP_4_NUMBER.search(text)
+        ):
+            # PuLP 4 turns the costs round for solvers that ignore its comment; PuLP 3 does not.
+            self.draft.cost = [0.0 - cost for cost in self.draft.cost]
 
     def _fields(self, line: str, words: list[str], section: str) -> list[str]:
         if self._fixed and section in _SECTIONS:
@@ -89,7 +125,8 @@ class _Reader:
                 raise _LineError("the line does not keep to the fixed columns that others need.")
             words = [field for a, b in _FIELDS if (field := line[a:b].strip())] or words
         if "$" in line or "*" in line:
-            for k, word in enumerate(words[2:], 2):
+            first = 3 if words[1:2] == [_OR_TOOLS_BOUNDS] and section == "BOUNDS" else 2
+            for k, word in enumerate(words[first:], first):
                 if word[0] in "$*" and word not in self._rows and word not in self.draft.columns:
                     return words[:k]
         return words
@@ -103,12 +140,18 @@ class _Reader:
             self._sides(section, words)
         elif section == "BOUNDS":
             self._bound(words)
-        elif section == "OBJNAME":
-            self._objective = words[0]
-        elif section.startswith("OBJSENS"):
-            self._sense(" ".join(words))
-        elif section != "NAME":
-            raise _LineError(f"expected NAME or ROWS, not {quoted(words[0])}.")
+        else:
+            self._title("OBJSENSE" if section == "OBJSENS" else section, " ".join(words))
+
+    def _title(self, section: str, text: str) -> None:
+        if not section or section in self._titles:
+            expected = "ROWS" if section else "NAME or ROWS"
+            raise _LineError(f"expected {expected}, not {quoted(text)}. A comment starts with *.")
+        self._titles.add(section)
+        if section == "OBJNAME":
+            self._objective = text
+        elif section == "OBJSENSE":
+            self._sense(text)
 
     def _sense(self, word: str) -> None:
         if not re.fullmatch("(MAX|MIN)(IMI[SZ]E)?", word.upper()):
@@ -150,7 +193,11 @@ class _Reader:
         for i, value in self._entries(words, section):
             if i >= 0 and section == "RANGES":
                 self._ranges[i] = value
-            elif i >= 0:  # The objective's constant moves no optimum.
+            elif section == "RANGES":
+                raise _LineError("an N row cannot have a range.")
+            elif i == _OBJECTIVE:
+                self.draft.constant = -value
+            elif i >= 0:
                 self.draft.row_lower[i] = -inf if self._kinds[i] == "L" else value
                 self.draft.row_upper[i] = inf if self._kinds[i] == "G" else value
 
@@ -178,8 +225,11 @@ class _Reader:
             raise _LineError("a bound is a type, a set's name, a column and a number.")
         if len(rest) == 2:
             self._require_one_set("BOUNDS", rest[0])
-        if (j := draft.columns.get(rest[-1])) is None:
-            raise _LineError(f"there is no column {quoted(rest[-1])}.")
+        if rest[-1] not in draft.columns:
+            if rest[:-1] != [_OR_TOOLS_BOUNDS]:
+                raise _LineError(f"there is no column {quoted(rest[-1])}.")
+            self._unused.append(rest[-1])
+        j = draft.column(rest[-1])
         lower = {"LO": value, "LI": value, "FX": value, "FR": -inf, "MI": -inf, "BV": 0.0}
         upper = {"UP": value, "UI": value, "FX": value, "FR": inf, "PL": inf, "BV": 1.0}
         draft.lower[j] = lower.get(kind, draft.lower[j])
