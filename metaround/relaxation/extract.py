@@ -58,17 +58,42 @@ def matrices_of(variable: Any, constraints: Sequence[Any], solver: Any) -> Matri
 
 
 def coefficients_of(objective: Any, variable: Any) -> Vector:
-    """The cost of each entry of `variable` in a linear cvxpy expression, without its constant."""
-    model = matrices_of(variable, [objective == 0], cp.SCIPY) if objective.is_affine() else None
+    """The cost of each entry of `variable` in a linear cvxpy expression, without its constant.
+
+    Entries that are tied, as in a symmetric matrix, share their cost evenly.
+    """
+    model = None
+    if objective.is_affine():
+        entries, total = _without_cones(variable, objective)
+        model = matrices_of(entries, [total == 0], cp.SCIPY)
     if model is None:
         raise MetaroundError(f"The objective, {_short(objective)}, is not linear.")
-    row: Vector = model.data["A"].tocsr()[[0]].toarray()[0, model.order]
-    if row[variable.size :].any():
-        raise MetaroundError(
-            "The objective depends on variables other than the coordinates. Make them "
-            "coordinates too, with cp.hstack, or leave the objective out."
-        )
-    return row[: variable.size]
+    n, rows = variable.size, csc_array(model.data["A"])[:, model.order].tocsr()
+    row: Vector = rows[[0]].toarray()[0]
+    if not row[n:].any():
+        return row[:n]
+    if rows.shape[0] == 1 + n:
+        # Each further row ties an entry to cvxpy's own columns: entries = ties @ columns.
+        ties = -rows[1:, n:]
+        squares = ties.power(2).sum(axis=0)
+        cost: Vector = ties @ (row[n:] / np.where(squares > 0, squares, 1.0))
+        if np.allclose(ties.T @ cost, row[n:], rtol=1e-12, atol=0):
+            return cost
+    raise MetaroundError(
+        "The objective depends on variables other than the coordinates. Make them "
+        "coordinates too, with cp.hstack, or leave the objective out."
+    )
+
+
+def _without_cones(*expressions: Any) -> list[Any]:
+    """The expressions, with a symmetric variable in the place of each semidefinite one."""
+    plain = {
+        id(leaf): cp.Variable(leaf.shape, symmetric=True)
+        for expression in expressions
+        for leaf in expression.variables()
+        if leaf.attributes["PSD"] or leaf.attributes["NSD"]
+    }
+    return [expression.tree_copy(plain) if plain else expression for expression in expressions]
 
 
 def polytope_of(variable: Any, constraints: Sequence[Any]) -> Polytope | None:
