@@ -1,18 +1,21 @@
 """Saved files: versioned JSON, written whole or not at all."""
 
 import os
-import secrets
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
+from metaround.drafts import clear_drafts, new_draft
 from metaround.errors import MetaroundError
 from metaround.text import FilePath, quoted, read_bytes, text_of
 
 Saved = TypeVar("Saved", bound=msgspec.Struct)
+
+_LOCK_SECONDS = 120
 
 
 class _Stamp(msgspec.Struct):
@@ -38,8 +41,9 @@ def write_atomically(path: FilePath, data: bytes, *, overwrite: bool = True) -> 
 
 
 def _write_and_rename(target: Path, data: bytes, overwrite: bool) -> None:
-    draft = target.with_name(f".metaround-{secrets.token_hex(8)}.tmp")
-    try:
+    target.parent.stat()  # A lock would make the folder.
+    clear_drafts(target.parent)
+    with new_draft(target.parent) as draft:
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
@@ -49,9 +53,7 @@ def _write_and_rename(target: Path, data: bytes, overwrite: bool) -> None:
         if overwrite:
             draft.replace(target)
         else:
-            target.hardlink_to(draft)  # Unlike a rename, this fails if the name is taken.
-    finally:
-        draft.unlink(missing_ok=True)
+            _rename_if_free(draft, target)
     with suppress(OSError):  # Some systems cannot open or sync a folder.
         folder = os.open(target.parent, os.O_RDONLY)
         try:
@@ -60,46 +62,129 @@ def _write_and_rename(target: Path, data: bytes, overwrite: bool) -> None:
             os.close(folder)
 
 
+def _rename_if_free(draft: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(draft)  # Unlike a rename, this fails if the name is taken.
+    except FileExistsError:
+        raise
+    except (OSError, NotImplementedError):  # Memory sticks and shared folders have no hard links.
+        with locked(target):
+            if target.exists():
+                raise FileExistsError from None
+            draft.replace(target)
+
+
+@contextmanager
+def locked(path: FilePath) -> Iterator[None]:
+    """Keep other writers from the file. The system frees the lock if the process dies."""
+    from filelock import FileLock, Timeout
+
+    real = Path(os.path.realpath(path))
+    lock = FileLock(real.with_name(f".{real.name}.lock"), _LOCK_SECONDS, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise MetaroundError(f"Another process is still updating {path}. Try again.") from None
+    except OSError as error:
+        raise MetaroundError(f"Cannot write {path}: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def has_content(path: FilePath) -> bool:
+    """Whether writing to `path` would lose anything."""
+    return Path(path).is_file() and Path(path).stat().st_size > 0
+
+
+def opening_of(path: FilePath) -> bytes:
+    """The first bytes of a file, which show its kind."""
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(1024)
+    except OSError as error:
+        raise MetaroundError(f"Cannot read {path}, so it stays: {error.strerror}.") from error
+
+
+def other_kind(path: FilePath) -> MetaroundError:
+    return MetaroundError(
+        f"{path} already exists, and is a file of another kind. Choose another name, or remove it."
+    )
+
+
+def require_replaceable(path: FilePath, format_name: str) -> int | None:
+    """Refuse a file that has another format. Return its version: 0 for none, None if damaged."""
+    if not has_content(path):
+        return 0
+    try:
+        stamp = msgspec.json.decode(text_of(read_bytes(path), path), type=_Stamp)
+    except (MetaroundError, msgspec.DecodeError, RecursionError, UnicodeError):
+        if f'"{format_name}"'.encode() in opening_of(path)[:80]:
+            return None
+        raise other_kind(path) from None
+    if stamp.format != format_name:
+        raise other_kind(path)
+    return stamp.version
+
+
 def encode(struct: msgspec.Struct) -> bytes:
     """The bytes that `save` writes. Equal structs give equal bytes."""
     return msgspec.json.encode(struct) + b"\n"
 
 
-def save(path: FilePath, struct: msgspec.Struct, *, overwrite: bool = True) -> bytes:
-    """Write `struct` atomically as JSON, and return the bytes written."""
+def save(path: FilePath, struct: msgspec.Struct, *, overwrite: bool | None = None) -> bytes:
+    """Write `struct` atomically as JSON, and return the bytes written.
+
+    It never replaces a file of another format. Unless `overwrite`, it does not replace one that
+    is damaged or of a newer version either; if that is False, it replaces nothing.
+    """
     data = encode(struct)
     if Path(path).suffix.lower() == ".gz":
         raise MetaroundError(f"Cannot write {path}: the file is plain JSON. Drop the .gz.")
-    write_atomically(path, data, overwrite=overwrite)
+    if overwrite is not False:
+        own = _stamp_of(type(struct))
+        version = require_replaceable(path, own.format)
+        if not overwrite and (version is None or version > (own.version or 0)):
+            fault = "is damaged" if version is None else "is from a newer metaround"
+            raise MetaroundError(f"{path} {fault}, so it stays. Choose another name, or remove it.")
+    write_atomically(path, data, overwrite=overwrite is not False)
     return data
+
+
+def _stamp_of(kind: type[msgspec.Struct]) -> _Stamp:
+    defaults: dict[str, Any] = {field.name: field.default for field in msgspec.structs.fields(kind)}
+    return _Stamp(defaults["format"], defaults["version"])
 
 
 def load(path: FilePath, kind: type[Saved], what: str) -> Saved:
     """Read a file that `save` wrote; `what` names its kind in messages, as in "lottery".
 
-    The defaults of the `format` and `version` fields of `kind` say what the file must be.
+    The defaults of the `format` and `version` fields of `kind` say what the file must be. An
+    earlier version is read too, so the fields that a later one adds are optional.
     """
     return decode(read_bytes(path), path, kind, what)
 
 
 def decode(data: bytes, path: FilePath, kind: type[Saved], what: str) -> Saved:
     """As `load`, for the content of `path`."""
-    wanted: dict[str, Any] = {field.name: field.default for field in msgspec.structs.fields(kind)}
+    wanted = _stamp_of(kind)
+    newest = wanted.version or 0
     text = text_of(data, path)
     if not text.lstrip().startswith("{"):
         raise MetaroundError(f"{path} is not a {what} file: it does not hold a JSON object.")
     try:
         stamp = msgspec.json.decode(text, type=_Stamp)
-        if stamp.format != wanted["format"]:
+        if stamp.format != wanted.format:
             found = f"its format is {quoted(stamp.format)}" if stamp.format else "it has no format"
             raise MetaroundError(f"{path} is not a {what} file: {found}.")
         if stamp.version is None:
             raise MetaroundError(f"{path} is a damaged {what} file: it has no version.")
-        if stamp.version != wanted["version"]:
-            remedy = " Upgrade metaround." if stamp.version > wanted["version"] else ""
+        if not 1 <= stamp.version <= newest:
+            remedy = " Upgrade metaround." if stamp.version > newest else ""
             raise MetaroundError(
                 f"{path} is a {what} file of version {stamp.version}, but this metaround "
-                f"reads version {wanted['version']}.{remedy}"
+                f"reads version {newest}.{remedy}"
             )
         return msgspec.json.decode(text, type=kind)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:

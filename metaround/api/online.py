@@ -10,7 +10,7 @@ from metaround.api.workers import in_parallel, worker_count
 from metaround.errors import MetaroundError, require_whole
 from metaround.online.backtest import Record, Report, play_against, play_together
 from metaround.online.foreign import LearnerLike, build, label_of
-from metaround.online.hindsight import Hindsight
+from metaround.online.hindsight import Hindsight, Played
 from metaround.online.learner import Learner, require_problem
 from metaround.online.losses import LossStream, LossTable, losses_of
 from metaround.online.runs import Run, Runs
@@ -66,9 +66,10 @@ def backtest(
     so many. Or it is an adversary, a function of the round (from 0) and the last decision (None
     at first), of which each run gets its own copy; that needs `rounds`.
 
-    With an iterable and ``keep_decisions=False``, memory grows by one number a round. An exact
-    oracle gets `hindsight_time` seconds to find the best fixed solution. `n_jobs` shares the runs
-    among joblib's workers, with the same results. `callback` gets the rounds played by all runs.
+    With an iterable and ``keep_decisions=False``, memory grows by one number a round, and
+    without a quick exact oracle by each distinct decision. The search for the best fixed solution
+    gets `hindsight_time` seconds. `n_jobs` shares the runs among joblib's workers, with the same
+    results. `callback` gets the rounds played by all runs.
 
     >>> from metaround import Experts
     >>> run = backtest(Experts(2), [[1, 0], [1, 0], [0, 1]], "leader")
@@ -83,7 +84,7 @@ def backtest(
         raise MetaroundError(f"hindsight_time is {hindsight_time!r}; it must be above 0.")
     if callable(losses) and rounds is None:
         raise MetaroundError("An adversary needs rounds=, the number of rounds to play.")
-    source = losses if callable(losses) else losses_of(losses, problem.coordinates, rounds)
+    source = losses if callable(losses) else losses_of(losses, problem, rounds)
     seeds = list(seed) if isinstance(seed, Iterable) else [seed]
     jobs = [(label, given, s) for label, given in _labelled(learner).items() for s in seeds]
     if not jobs:
@@ -98,9 +99,12 @@ def backtest(
     else:
         records = _in_parallel(play, makers, n_jobs, report)
     shared: dict[bytes, Hindsight] = {}
+    played = Played(problem, [block for one in records for block in one.plays or one.distinct])
+    bound = problem.oracle(oracle)
+    trusted = not any(one.is_disproved and one.oracle == bound.name for one in records)
     runs = []
     for (label, _, _), record in zip(jobs, records, strict=True):
-        best = Hindsight(problem.oracle(oracle), record.totals, hindsight_time)
+        best = Hindsight(bound, record.totals, hindsight_time, played, trusted)
         best = shared.setdefault(record.totals.tobytes(), best)
         runs.append(Run(label, record, problem, best, None if callable(source) else source.dates))
     return Runs(runs) if _several(learner) or isinstance(seed, Iterable) else runs[0]

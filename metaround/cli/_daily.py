@@ -1,7 +1,8 @@
-"""What `start`, `next` and `update` share: reopening a state, feeding it, showing the decision."""
+"""What `start`, `next` and `update` share: reopening a state, and showing the decision."""
 
 from __future__ import annotations
 
+import logging
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from metaround.cli._output import Form, number, print_csv, print_json, say
-from metaround.cli._progress import progress
 from metaround.errors import MetaroundError
 
 if TYPE_CHECKING:
     from metaround.online.learner import Learner, Option
 
 _FILES = ("path", "costs", "quotas", "capacities")  # The parts of a source that name files.
+_TRUSTING = "trusting"  # In a source: its table is read as it was when the learner started.
 
 moved_option = click.option(
     "--problem", "moved", metavar="FILE", help="The problem file, if it has moved."
@@ -27,6 +28,11 @@ def source_of(state: str, problem: str, reading: dict[str, Any]) -> dict[str, Op
     folder, source = Path(state).resolve().parent, {**reading, "path": problem}
     for key in source.keys() & _FILES:
         file = Path(source[key]).resolve()
+        if Path(source[key]).exists() and not (file.is_file() or file.is_dir()):
+            raise MetaroundError(
+                f"{source[key]} can be read only once, and a learner needs its problem every day. "
+                "Save it as a file."
+            )
         near = file.is_relative_to(folder)
         source[key] = file.relative_to(folder).as_posix() if near else os.fspath(file)
     return source
@@ -35,58 +41,45 @@ def source_of(state: str, problem: str, reading: dict[str, Any]) -> dict[str, Op
 def reopen(state: str, moved: str | None) -> Learner:
     from metaround.api.read import read
     from metaround.online.saving import read_state, resume
+    from metaround.tables import Inputs
 
     file, folder = read_state(state), Path(state).resolve().parent
     reading: dict[str, Any] = {
         key: os.fspath(folder / str(value)) if key in _FILES else value
         for key, value in file.source.items()
     }
-    recorded = reading.pop("path", None)
+    recorded, was_trusting = reading.pop("path", None), reading.pop(_TRUSTING, False)
     if moved is None and (recorded is None or not Path(recorded).exists()):
         lack = "names no problem file" if recorded is None else f"needs {recorded}, which is gone"
         raise MetaroundError(f"{state} {lack}. Give the file with --problem.")
-    learner = resume(file, state, read(moved or recorded, **reading))
-    learner.source = source_of(state, moved or recorded, reading)
-    return learner
+    path = moved or recorded
 
+    def resumed(*, trusting: bool) -> Learner:
+        problem = read(Inputs(reading, trusting=trusting).open(path), **reading)
+        learner = resume(file, state, problem)
+        kept = source_of(state, path, reading) if Path(path).is_file() else file.source
+        learner.source = {**kept, _TRUSTING: True} if trusting else kept
+        return learner
 
-def feed(learner: Learner, path: str, date: str | None = None, *, history: bool = False) -> int:
-    """Update `learner` with each row of the file, and return how many there were."""
-    from metaround.tables import iso_date, read_rows
-
-    partial = learner.feedback != "full"
-    labels = learner.problem.coordinates.labels
-    totals_only = learner.feedback == "bandit" and "total" not in labels and _has_totals(path)
-    rows = read_rows(path, ["total"] if totals_only else labels, allow_missing=partial)
-    if totals_only and (history or len(rows.values) > 1):
-        raise MetaroundError(
-            f"{path} has totals for decisions that this learner has not shown. A total is for "
-            "today's decision alone; other days need a column for each coordinate."
-        )
-    dates: list[Any] = rows.dates or [date] * len(rows.values)
-    if date is not None and dates != [date if rows.dates is None else iso_date(date)]:
-        raise MetaroundError(f"--date needs {path} to hold one row, with no other date.")
-    with progress("Learning", len(dates)) as show:
-        for t, (row, day, line) in enumerate(zip(rows.values, dates, rows.lines, strict=True)):
-            try:
-                learner.update(row[0] if totals_only else row, date=day)
-            except MetaroundError as error:
-                raise MetaroundError(f"{path}, line {line}: {error} Nothing was saved.") from error
-            show(completed=t + 1)
-    return len(dates)
-
-
-def _has_totals(path: str) -> bool:
-    from metaround.tables import read_table
-
-    return read_table(path, expected=["total"]).find("total") is not None
+    try:
+        return resumed(trusting=False)
+    except MetaroundError as refusal:
+        if file.version > 1 and not was_trusting:
+            raise
+        try:  # States of version 1 come from a reader that refused less.
+            learner = resumed(trusting=True)
+        except MetaroundError:
+            raise refusal from None
+        message = "%s is read as it was when this learner started. A new start would differ: %s"
+        logging.getLogger("metaround").warning(message, path, refusal)
+        return learner
 
 
 def show_decision(learner: Learner, form: Form, *news: str) -> None:
     """Print `news`, then the decision for the coming round."""
     decision, labels = learner.predict(), learner.problem.coordinates.labels
     chosen = {labels[i]: float(decision[i]) for i in decision.nonzero()[0].tolist()}
-    last = max(learner.dates, default=None)
+    last = learner.seen.last_date
     if form == "json":
         facts = {"learner": learner.name, "rounds": learner.rounds, "cost": learner.cost}
         print_json({**facts, "last_date": last, "guarantee": learner.guarantee, "decision": chosen})

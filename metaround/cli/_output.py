@@ -2,6 +2,8 @@
 
 import functools
 import numbers
+import os
+import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -31,14 +33,30 @@ def output_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def require_savable(out: str | None, *inputs: object) -> None:
-    """Refuse, before any work, an `out` that is one of the input paths or has no folder."""
-    if out is None:
-        return
+    """Refuse, before any work, an `out` at which a lottery could not be saved."""
+    if out is not None:
+        from metaround.storage import require_replaceable
+
+        require_place(out, *inputs)
+        require_replaceable(out, "metaround-lottery")
+
+
+def require_same_kind(out: str, opening: bytes, *inputs: object) -> None:
+    """As `require_savable`, for the kind of file whose first bytes match the pattern `opening`."""
+    from metaround.storage import has_content, opening_of, other_kind
+
+    require_place(out, *inputs)
+    if has_content(out) and not re.match(opening, opening_of(out), re.DOTALL):
+        raise other_kind(out)
+
+
+def require_place(out: str, *inputs: object) -> None:
+    """Refuse an `out` that has no folder, or is one of the input paths under any name."""
     target = Path(out)
     if target.is_dir() or not target.parent.is_dir():
         raise MetaroundError(f"Cannot write {out}: name a file in a folder that exists.")
-    paths = [Path(given) for given in inputs if isinstance(given, str)]
-    if target.exists() and any(path.exists() and path.samefile(target) for path in paths):
+    paths = [Path(given) for given in inputs if isinstance(given, str | os.PathLike)]
+    if target.exists() and any(path.exists() and target.samefile(path) for path in paths):
         raise MetaroundError(f"{out} is an input of this command. Save under another name.")
 
 

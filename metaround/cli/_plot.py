@@ -5,15 +5,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from metaround.cli._output import require_savable
+from metaround.cli._output import require_same_kind
 from metaround.errors import require_choice
+
+_OPENINGS = {".png": rb"\x89PNG", ".svg": rb"\s*(<[?!].*)?<svg", ".pdf": rb"%PDF"}
 
 
 def require_plottable(path: str | None, *inputs: object) -> None:
     """Refuse, before any work, a picture that could not be saved."""
-    require_savable(path, *inputs)
     if path is not None:
-        require_choice(Path(path).suffix.lower(), (".png", ".svg", ".pdf"), "kind of plot")
+        suffix = Path(path).suffix.lower()
+        require_choice(suffix, _OPENINGS, "kind of plot")
+        require_same_kind(path, _OPENINGS[suffix], *inputs)
 
 
 def save_plot(path: str, *panels: Callable[[Any], object]) -> None:

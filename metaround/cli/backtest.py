@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,7 +13,7 @@ from metaround.cli._output import (
     print_csv,
     print_json,
     print_table,
-    require_savable,
+    require_same_kind,
     say,
 )
 from metaround.cli._plot import require_plottable, save_plot
@@ -23,6 +24,7 @@ from metaround.errors import MetaroundError
 if TYPE_CHECKING:
     from metaround.online.runs import Run, Runs
 
+_ROUNDS_OPENING = rb"\W*learner\W+seed\W+(round|date)\W+cost\W"  # As `--out` writes it.
 _FIELDS = (
     *("learner", "oracle", "seed", "rounds", "cost", "expected_cost", "best_cost", "best_bound"),
     *("best_is_exact", "alpha", "beta", "switches", "oracle_calls", "seconds", "guarantee"),
@@ -72,22 +74,30 @@ def command(
     LOSSES has a row for each round and a column for each coordinate of the problem in FILE.
     Each decision is made before its row is seen.
     """
-    require_savable(out, path, losses, *reading.values())
+    if out is not None:
+        require_same_kind(out, _ROUNDS_OPENING, path, losses, *reading.values())
     require_plottable(plot, path, losses, *reading.values())
-    if plot is not None and plot == out:
+    if plot is not None and out is not None and os.path.realpath(plot) == os.path.realpath(out):
         raise MetaroundError("--out and --plot name the same file.")
     from metaround.api.online import backtest
     from metaround.api.read import read
+    from metaround.online.losses import losses_of
+    from metaround.tables import Inputs
+    from metaround.tables.rounds import TIME_WORDS
 
-    problem = read(path, **reading)
+    inputs = Inputs(reading)
+    table = inputs.open(losses, TIME_WORDS)
+    problem = read(inputs.open(path), **reading)
+    rounds = losses_of(table, problem, None)
+    inputs.require_used()
     with progress("Backtesting") as show:
         runs = backtest(
-            *(problem, losses, learners or ["auto"]),
+            *(problem, rounds, learners or ["auto"]),
             seed=range(seed, seed + seeds),
             oracle=oracle,
             keep_decisions=out is not None,
             n_jobs=jobs,
-            callback=lambda rounds: show(f"{rounds:,} rounds"),
+            callback=lambda played: show(f"{played:,} rounds"),
         )
         show("looking for the best fixed solution")
         summary = runs.summary(alpha)
@@ -105,7 +115,7 @@ def command(
         header, *rows = runs.cells(alpha)
         print_table(header, rows)
         if len(runs.learners) == 1:
-            say(next(iter(runs)).guarantee)
+            say(runs.weakest(runs.learners[0]).guarantee)
 
 
 def _facts(run: Run, alpha: float | None) -> dict[str, Any]:

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from metaround.cli._daily import feed, show_decision, source_of
-from metaround.cli._output import Form, output_options, require_savable
+from metaround.cli._daily import show_decision, source_of
+from metaround.cli._feeding import feed, read_days
+from metaround.cli._output import Form, output_options, require_place
 from metaround.cli._problem import problem_options
 from metaround.errors import MetaroundError
 
@@ -43,15 +44,19 @@ def command(
     """
     if os.path.lexists(state):
         raise MetaroundError(f"{state} already exists, and is never replaced. Choose another name.")
-    require_savable(state)
+    require_place(state)
     from metaround.api.online import learner as new_learner
     from metaround.api.read import read
+    from metaround.tables import Inputs
+    from metaround.tables.rounds import TIME_WORDS
 
-    learner = new_learner(read(problem, **reading), name, seed=seed, oracle=oracle)
-    learner.source = source_of(state, problem, reading)
-    past = ""
-    if history is not None:
-        past = f", with {feed(learner, history, history=True):,} rounds of history"
+    source, inputs = source_of(state, problem, reading), Inputs(reading)
+    table = None if history is None else inputs.open(history, TIME_WORDS)
+    learner = new_learner(read(inputs.open(problem), **reading), name, seed=seed, oracle=oracle)
+    learner.source = source
+    days = None if table is None else read_days(learner, table, history=True)
+    inputs.require_used()
+    past = "" if days is None else f", with {feed(learner, days):,} rounds of history"
     learner.predict()  # Saved with the state, so that `next` has nothing to compute.
     learner.save(state, overwrite=False)
     show_decision(learner, form, f"Started {learner.name} in {state}{past}.", learner.guarantee)

@@ -11,6 +11,7 @@ from metaround.errors import MetaroundError
 from metaround.online.drawing import Drawing, Listed
 from metaround.online.learner import Needs, UnsuitableError
 from metaround.online.state import Names
+from metaround.online.wording import ratio_text
 from metaround.problem import Problem, ProblemOracle
 
 _NEGLIGIBLE = 1e-9  # A solution with less weight leaves the lottery.
@@ -67,8 +68,8 @@ class AnyOracle(Drawing):
     def _promise(self, growth: str) -> str:
         among = " no longer than the oracle's answers" if self._radius_grows else ""
         return (
-            f"The expected α-regret against every fixed solution{among}, for α = {self.ratio:.4g}, "
-            f"grows at most as {growth}."
+            f"The expected α-regret against every fixed solution{among}, for "
+            f"α = {ratio_text(self.ratio, 4)}, grows at most as {growth}."
         )
 
     @property

@@ -49,14 +49,25 @@ class Auto(Drawing):
         self._chance = 1.0  # That the anchor would be asked this round.
         self._rounded = self._targeted = 0.0  # What its lotteries cost, and their points.
         names = ", ".join(member.name for member in self.members)
-        self.guarantee = f"It trails the best of {names} by at most a term that grows as √T. "
+        self._hedging = f"It trails the best of {names} by at most a term that grows as √T. "
+
+    @property  # type: ignore[misc]
+    def alpha(self) -> float | None:
+        return None if self.anchor is None else self.anchor.alpha
+
+    @property  # type: ignore[misc]
+    def guarantee(self) -> str:
         if self.anchor is None:
-            self.guarantee += "There is no regret bound without a relaxation or a declared ratio."
+            bound = "There is no regret bound without a relaxation or a declared ratio."
+        elif self.takes_negative and not self.anchor.takes_negative:
+            bound = f"{self.anchor.guarantee} That bound needs losses that are not negative."
         else:
-            self.alpha = self.anchor.alpha
-            self.guarantee += self.anchor.guarantee
-            if self.takes_negative and not self.anchor.takes_negative:
-                self.guarantee += " That bound needs losses that are not negative."
+            bound = self.anchor.guarantee
+        return self._hedging + bound
+
+    @property
+    def is_disproved(self) -> bool:
+        return self.anchor is not None and self.anchor.is_disproved
 
     @property
     def oracle_calls(self) -> int:

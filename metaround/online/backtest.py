@@ -13,8 +13,10 @@ from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError
 from metaround.jit import kernel
 from metaround.limits import MAX_LOSS
-from metaround.online.learner import Learner, Plays
+from metaround.online.hindsight import needs_the_decisions
+from metaround.online.learner import Learner
 from metaround.online.losses import LossStream, LossTable
+from metaround.online.plays import Plays
 
 Adversary = Callable[[int, Vector | None], Any]
 Report = Callable[[int], object]
@@ -32,10 +34,12 @@ class Record:
     costs: Vector
     totals: Vector  # Of the losses, for each coordinate.
     plays: list[Plays] | None  # Block by block.
+    distinct: list[Plays]  # In place of `plays`, where the search in hindsight needs them.
     switches: int
     oracle_calls: int
     seconds: float
     guarantee: str
+    is_disproved: bool
     alpha: float | None
     beta: float | None
     expected_cost: float | None
@@ -49,6 +53,10 @@ class _Account:
         self.seconds = 0.0
         self._costs: list[Vector] = []
         self._kept: list[Plays] | None = [] if keep_decisions else None
+        self._distinct: list[Plays] = []
+        self._known: set[int] | None = None
+        if not keep_decisions and needs_the_decisions(learner.problem, learner.takes_negative):
+            self._known = set()
         self._switches = 0
         self._last = np.full(learner.n, np.nan)
 
@@ -73,6 +81,8 @@ class _Account:
         self._costs.append(costs)
         if self._kept is not None:
             self._kept.append(plays)
+        elif self._known is not None and len((new := plays.without(self._known)).rows):
+            self._distinct.append(new)
 
     def close(self, totals: Vector) -> Record:
         if not self._costs:
@@ -84,10 +94,12 @@ class _Account:
             costs=np.concatenate(self._costs),
             totals=totals,
             plays=self._kept,
+            distinct=self._distinct,
             switches=self._switches - 1,
             oracle_calls=learner.oracle_calls,
             seconds=self.seconds,
             guarantee=learner.guarantee,
+            is_disproved=learner.is_disproved,
             alpha=learner.alpha,
             beta=learner.beta,
             expected_cost=learner.expected_cost,
@@ -133,7 +145,7 @@ def play_against(
             loss[:] = learner.problem.coordinates.vector(adversary(start + k, last), what)
             learner.require_usable(loss, what)
             with account.timed():
-                decisions[k] = last = learner.predict()
+                decisions[k] = last = learner._current().copy()
                 learner._finish(learner._as_losses(loss))
             totals += loss
         account.enter(Plays.of(decisions, np.arange(len(block))), LossTable(block).values)

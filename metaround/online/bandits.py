@@ -14,8 +14,8 @@ from metaround.errors import MetaroundError
 from metaround.limits import MAX_DENSE_COORDINATES, MAX_LOSS, require_at_most
 from metaround.online.descent import EntropicDescent, GradientDescent
 from metaround.online.drawing import Choices, Drawing, pick
-from metaround.online.learner import Learner, Needs, UnsuitableError
-from metaround.online.metarounded import Rounder
+from metaround.online.learner import Needs, UnsuitableError
+from metaround.online.metarounded import Rounder, Rounding
 from metaround.online.table import Count, Positive
 from metaround.oracle import CheckedOracle
 from metaround.problem import ProblemOracle
@@ -24,7 +24,7 @@ from metaround.relaxation import Relaxation
 _NEEDS = Needs(relaxation=True, costs=True, nonnegative_solutions=True, nonnegative_losses=True)
 
 
-class SemiBandit(Drawing):
+class SemiBandit(Rounding, Drawing):
     """Sees the losses only where its decision is not 0; the rest may be left out, or NaN.
 
     It divides each loss seen by the lottery's mean there, and runs entropic descent on that. For
@@ -50,18 +50,13 @@ class SemiBandit(Drawing):
         self.rounder = Rounder(self.problem, self.oracle, "auto", None)
         self.descent = EntropicDescent(self.problem.relaxation, self.rounder.tolerance, size, scale)
         self.rounder.try_on(self.descent.point)
-        self.alpha, self.guarantee = self.rounder.alpha, self.rounder.promise()
-
-    @property
-    def beta(self) -> float | None:
-        return self.rounder.beta
 
     def _read(self, given: Any) -> Vector:
         coordinates = self.problem.coordinates
         keys, values = keys_of(given), as_floats(given, "The loss")
         if keys is not None and values.size == len(keys):
             named, values = values.ravel(), np.full(self.n, np.nan)
-            values[coordinates.positions(keys, "The loss", complete=False)] = named
+            values[coordinates.positions_of(given, "The loss", complete=False)] = named
         if values.shape in (coordinates.shape, (self.n,)):
             values = np.where(self._current() != 0, values.ravel(), 0.0)
             self.require_usable(values, "The loss")
@@ -80,7 +75,7 @@ class SemiBandit(Drawing):
         descent.step(estimate, rate / (descent.scale or 1.0))
 
 
-class Bandit(Learner):
+class Bandit(Rounding):
     """Sees only what its decision cost in all; `update` takes that number.
 
     With probability ``(d / t)^(1/3)`` it explores, by playing one of d solutions that span the
@@ -105,14 +100,14 @@ class Bandit(Learner):
             _within_span(self.problem.relaxation, self.basis), 1.0, self.rounder.tolerance
         )
         self.rounder.try_on(self.descent.point)
-        self.alpha, self.guarantee = self.rounder.alpha, self.rounder.promise("T^(2/3)")
-        if len(self.basis) < self.n:
-            self.guarantee += " That is among the solutions that its first oracle answers span."
         self._explored = -1
 
-    @property
-    def beta(self) -> float | None:
-        return self.rounder.beta
+    @property  # type: ignore[misc]
+    def guarantee(self) -> str:
+        promise = self.rounder.promise("T^(2/3)")
+        if len(self.basis) < self.n:
+            return f"{promise} That is among the solutions that its first oracle answers span."
+        return promise
 
     def _is_sound(self) -> bool:
         return self._explored < len(self.basis)

@@ -20,6 +20,7 @@ class Descent(Stateful):
     point: Vector
     _project: Projector
     _saved: ClassVar[Names] = ("point", "_multipliers")
+    _replaced = ("point",)
 
     @property
     def _multipliers(self) -> Vector:

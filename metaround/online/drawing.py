@@ -104,6 +104,7 @@ class Drawing(Learner):
 
     _saved: ClassVar[Names] = ("expected_cost", "mean", "_held", "_held_key", "_keys", "_weights")
     _signed: ClassVar[Names] = ("expected_cost", "_held_key")
+    _replaced: ClassVar[Names] = ("_keys", "_weights")
 
     def __init__(self, oracle: ProblemOracle, seed: int, lazy: bool) -> None:
         super().__init__(oracle, seed)

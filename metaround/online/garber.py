@@ -10,7 +10,8 @@ from metaround.arrays import Vector
 from metaround.jit import vector_kernel
 from metaround.limits import MAX_DENSE_COORDINATES, require_at_most
 from metaround.online.any_oracle import AnyOracle
-from metaround.online.learner import UnsuitableError, sparse_rows
+from metaround.online.learner import UnsuitableError
+from metaround.online.plays import sparse_rows
 from metaround.online.table import Count, Positive
 from metaround.problem import ProblemOracle
 

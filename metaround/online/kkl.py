@@ -7,7 +7,7 @@ from scipy.sparse import vstack
 
 from metaround.arrays import Vector
 from metaround.online.any_oracle import AnyOracle
-from metaround.online.learner import sparse_rows
+from metaround.online.plays import sparse_rows
 from metaround.online.table import Count, Positive
 from metaround.problem import ProblemOracle
 

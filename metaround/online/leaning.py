@@ -21,6 +21,7 @@ class Leaning(Stateful):
 
     _saved = ("_total", "_asked", "_favourite", "_saving", "_difference")
     _signed = ("_saving",)
+    _replaced = ("_favourite",)
 
     def __init__(self, oracle: CheckedOracle, sign: float) -> None:
         self._oracle, self._sign = oracle, sign
@@ -35,7 +36,7 @@ class Leaning(Stateful):
     def apply(self, choices: Choices, target: Vector, beta: float, rounds: int) -> Choices:
         if rounds > _STALE * self._asked:
             # A coordinate with a small target can take little weight, so it counts as dearer.
-            room = np.minimum(beta * target, 1.0) if self._sign > 0 else 1.0
+            room = np.minimum(beta * target, 1.0) if self._sign > 0 and beta > 0 else 1.0
             own = self._sign * np.maximum(self._sign * self._total, 0.0)
             self._favourite, self._asked = self._oracle(own / room + 0.0), rounds
         if not self._asked:

@@ -1,15 +1,21 @@
 """The protocol that every learner follows."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple
+from functools import cached_property
+from typing import Any, ClassVar, Literal
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from metaround.arrays import Indices, Vector
+from metaround.arrays import Vector
 from metaround.errors import MetaroundError
 from metaround.limits import MAX_LOSS
+from metaround.online.checkpoint import Rollback
+from metaround.online.frames import split_row
+from metaround.online.plays import Plays
+from metaround.online.seen import Seen
 from metaround.online.state import Names, Stateful
+from metaround.online.watch import RatioWatch, WatchedOracle
+from metaround.oracle import Routine
 from metaround.problem import OracleLike, Problem, ProblemOracle
 from metaround.text import FilePath
 
@@ -49,22 +55,6 @@ class Needs:
         raise UnsuitableError(f"The learner {who!r} needs {lack}. Try the learner 'auto'.")
 
 
-class Plays(NamedTuple):
-    """The decisions of a block of rounds: in round t, row ``rows[t]`` of a CSR matrix.
-
-    The matrix is left in parts, as building one takes as long as a block of quick rounds.
-    """
-
-    values: Vector  # None is 0.
-    columns: Indices  # Ascending in each row.
-    starts: Indices
-    rows: Indices
-
-    @classmethod
-    def of(cls, dense: Vector, rows: Indices) -> "Plays":
-        return cls(*_sparse_parts(dense), rows)
-
-
 class Learner(Stateful):
     """Chooses a solution each round, before it sees what that round costs.
 
@@ -74,30 +64,35 @@ class Learner(Stateful):
 
     A subclass takes its options as annotated keywords, lists what changes in `_saved`, and writes
     `_decide` and `_learn`. Those see only losses: gains arrive negated, and `oracle` minimises.
+    Only a learner that is made by name can be saved, since a state holds no code.
     """
 
     name = "custom"
     needs = Needs()
     feedback: Literal["full", "semi-bandit", "bandit"] = "full"
-    guarantee = "No guarantee is known."
-    alpha: float | None = None  # The guarantee bounds the regret against this times the optimum.
     expected_cost: float | None = None  # `cost` averaged over the draws, in one that knows it.
 
+    _alpha: float | None = None
+    _guarantee = "No guarantee is known."
+    _guarantee_if_disproved = "No guarantee: the oracle's answers broke its declared ratio."
     # A warm solver breaks ties by its history, which a saved state does not hold.
     _resets_oracle = True
-    _saved: ClassVar[Names] = ("rounds", "cost", "rng", "_decision", "_calls")
+    _saved: ClassVar[Names] = ("rounds", "cost", "rng", "_decision", "_calls", "_watch")
     _signed: ClassVar[Names] = ("cost",)
 
     def __init__(self, oracle: ProblemOracle, seed: int) -> None:
         self.problem = oracle.problem
         self.needs.require(self.problem, self.name)
-        self.oracle = oracle.checked()
+        self._watch = RatioWatch()
+        ours = isinstance(oracle.function, Routine)
+        self.oracle = oracle.checked() if ours else WatchedOracle(oracle, self._watch)
         self.n, self.sign = self.problem.n, self.problem.sign
         self.seed = seed
         self.rng = np.random.default_rng(seed)
         self.rounds = 0
         self.cost = 0.0
-        self.dates: dict[str, None] = {}  # An ordered set.
+        self.seen = Seen()
+        self.is_made_by_name = False
         self.options: dict[str, Option] = {}
         self.source: dict[str, Option] = {}  # How the commands reopen the problem.
         self.checksums: dict[str, str] = {}  # Of the files that it has loaded or saved, by path.
@@ -130,6 +125,34 @@ class Learner(Stateful):
         return Plays.of(np.array(distinct), rows)
 
     @property
+    def alpha(self) -> float | None:
+        """The guarantee bounds the regret against this times the optimum, while it stands."""
+        return None if self.is_disproved else self._alpha
+
+    @alpha.setter
+    def alpha(self, alpha: float | None) -> None:
+        self._alpha = self._watch.ratio = alpha
+
+    @property
+    def guarantee(self) -> str:
+        """What is promised for this problem and oracle, given the oracle's answers so far."""
+        return self._guarantee_if_disproved if self.is_disproved else self._guarantee
+
+    @guarantee.setter
+    def guarantee(self, guarantee: str) -> None:
+        self._guarantee = guarantee
+
+    @property
+    def is_disproved(self) -> bool:
+        """Whether the oracle's answers have shown that it does not keep its declared ratio."""
+        return bool(self._watch.broken)
+
+    @property
+    def dates(self) -> list[str]:
+        """The dates that `update` was given, in the order of their arrival."""
+        return list(self.seen.dates)
+
+    @property
     def oracle_calls(self) -> int:
         return self.oracle.calls
 
@@ -153,25 +176,41 @@ class Learner(Stateful):
 
     def predict(self) -> Vector:
         """This round's solution, as a flat vector. It stays the same until `update`."""
-        return self._current().copy()
+        if self._decision is not None:
+            return self._decision.copy()
+        before = self._rollback.checkpoint()
+        try:
+            return self._current().copy()
+        except BaseException:
+            self._rollback.go_back(before)
+            raise
 
-    def update(self, loss: Any, *, date: Any = None) -> None:
+    def update(self, loss: Any, date: Any = None, round: Any = None) -> None:
         """End the round with its losses or gains: an array, or a dict or Series by name.
 
-        A `date` that was given before is refused. Whatever is refused changes nothing.
+        A `date` or a `round` number that was given before is refused. An update that raises, for
+        whatever reason, changes nothing.
         """
-        day = None if date is None else self._new_day(date)
-        values = self._read(loss)
-        self.cost += float(self._current() @ values)
-        self._finish(self._as_losses(values))
-        if day is not None:
-            self.dates[day] = None
+        if not isinstance(loss, np.ndarray):
+            loss, date, round = split_row(loss, self.problem.coordinates, date, round)
+        stamp, last_rows = self.seen.new_stamp(date, round), self.seen.last_rows
+        before = self._rollback.checkpoint()
+        try:
+            values = self._read(loss)
+            self.cost += float(self._current() @ values)
+            self._finish(self._as_losses(values))
+            self.seen.add(stamp)
+        except BaseException:
+            self._rollback.go_back(before)
+            self.seen.forget(stamp, last_rows)
+            raise
 
     def save(self, path: FilePath, *, overwrite: bool | None = None) -> None:
         """Write the state atomically, as JSON. `load` resumes exactly where this stands.
 
         By default it refuses to lose another's updates: to replace a file that has changed since
-        this learner loaded or saved it, or some other learner's state that has more rounds.
+        this learner loaded or saved it, some other learner's state that has more rounds, or a
+        state that it cannot read. It never replaces a file that is not a learner's state.
         """
         from metaround.online.saving import save_learner
 
@@ -185,6 +224,13 @@ class Learner(Stateful):
         from metaround.online.saving import read_state, resume
 
         return resume(read_state(path), str(path), problem, oracle)
+
+    @cached_property
+    def _rollback(self) -> Rollback:
+        return Rollback(self)
+
+    def _helpers(self) -> list[object]:
+        return [self.oracle]
 
     def _examples(self) -> dict[str, Any]:
         return {"_decision": np.zeros(self.n)}
@@ -229,22 +275,3 @@ class Learner(Stateful):
             reason = f"the {self.oracle.declared.name} oracle takes no negative values"
         place = self.problem.coordinates.describe(i)
         raise MetaroundError(f"{what} is {values[i]} at {place}; {reason}.")
-
-    def _new_day(self, date: Any) -> str:
-        from metaround.tables import iso_date
-
-        day = iso_date(str(date))
-        if day in self.dates:
-            raise MetaroundError(f"The learner has already seen the date {day}.")
-        return day
-
-
-def sparse_rows(dense: Vector) -> csr_array:
-    """As ``csr_array(dense)``, which is several times slower."""
-    return csr_array(_sparse_parts(dense), shape=dense.shape)
-
-
-def _sparse_parts(dense: Vector) -> tuple[Vector, Indices, Indices]:
-    places = np.flatnonzero(dense.ravel() != 0)
-    starts = np.searchsorted(places, np.arange(len(dense) + 1) * dense.shape[1])
-    return dense.ravel()[places], places % dense.shape[1], starts

@@ -10,6 +10,8 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.coordinates import Coordinates, as_floats, is_pandas, keys_of
 from metaround.errors import MetaroundError
+from metaround.online.frames import in_time_order, split_row
+from metaround.problem import Problem
 
 
 class LossTable:
@@ -49,18 +51,20 @@ class LossStream:
         return f"Round {t + 1}"
 
 
-def losses_of(given: Any, coordinates: Coordinates, rounds: int | None) -> LossTable | LossStream:
+def losses_of(given: Any, problem: Problem, rounds: int | None) -> LossTable | LossStream:
     """The first `rounds` rounds of an array, DataFrame, dict of columns, file or iterable."""
+    coordinates = problem.coordinates
+    if isinstance(given, LossTable) and rounds is None:
+        return given
     if isinstance(given, str | os.PathLike):
-        return _from_file(given, coordinates, rounds)
+        return _from_file(given, problem, rounds)
     if isinstance(given, Mapping):
-        columns = as_floats(given, "The losses, in columns of one length,")
-        if columns.ndim != 2:
-            raise MetaroundError("A dict of losses needs a column of numbers under each name.")
-        return LossTable(_in_order(columns.T[:rounds], list(given), coordinates))
+        return _from_frame(_frame_of(given), coordinates, rounds)
     if is_pandas(given, "DataFrame"):
         return _from_frame(given, coordinates, rounds)
     if isinstance(given, Sequence) and any(keys_of(row) is not None for row in given):
+        if _have_dates(given, coordinates):
+            return _from_frame(_frame_of_rows(given), coordinates, rounds)
         named = LossStream(iter(given[:rounds]), coordinates)
         return LossTable(named.block(0, len(given)))
     if isinstance(given, Sequence) or hasattr(given, "shape"):
@@ -83,56 +87,49 @@ def _from_array(given: Any, coordinates: Coordinates) -> Vector:
     return values.reshape(-1, coordinates.n)
 
 
-def _from_file(path: Any, coordinates: Coordinates, rounds: int | None) -> LossTable:
+def _from_file(path: Any, problem: Problem, rounds: int | None) -> LossTable:
     from metaround.tables import read_rows
 
-    rows = read_rows(path, coordinates.labels)
+    rows = read_rows(path, problem.coordinates.labels, gains=problem.sense == "max")
     places = [f"{path}, line {line}" for line in rows.lines]
     dates = None if rows.dates is None else rows.dates[:rounds]
     return LossTable(np.ascontiguousarray(rows.values[:rounds]), dates, places)
 
 
+def _frame_of(columns: Mapping[Any, Any]) -> Any:
+    """Series are lined up by their index, as pandas does, and other columns by position."""
+    import pandas as pd
+
+    try:
+        frame = pd.DataFrame(dict(enumerate(columns.values())))
+    except (TypeError, ValueError) as error:
+        raise MetaroundError(
+            f"A dict of losses needs columns of numbers, of one length, under its names: {error}."
+        ) from None
+    if any(np.ndim(column) == 0 and not isinstance(column, Mapping) for column in columns.values()):
+        raise MetaroundError("A dict of losses needs a column of numbers under each name.")
+    return frame.set_axis(pd.Index(list(columns), object, tupleize_cols=False), axis=1)
+
+
+def _have_dates(rows: Sequence[Any], coordinates: Coordinates) -> bool:
+    """Whether the rows are dicts or Series that also give their date or round."""
+    _, date, number = split_row(rows[0], coordinates, None, None)
+    return (date is not None or number is not None) and not is_pandas(rows[0], "DataFrame")
+
+
+def _frame_of_rows(rows: Sequence[Any]) -> Any:
+    import pandas as pd
+
+    if any(keys_of(row) is None for row in rows):
+        raise MetaroundError("Some rounds of the losses have names and a date, and others do not.")
+    return pd.DataFrame([dict(row) for row in rows])
+
+
 def _from_frame(frame: Any, coordinates: Coordinates, rounds: int | None) -> LossTable:
     import pandas as pd
 
-    for name, kind in frame.dtypes.items():
-        if (kind.kind == "M" or str(name).lower() == "date") and name not in coordinates.labels:
-            frame = frame.set_index(name)
-            break
-    if (dates := _dates_in(frame.index)) is not None:
-        if dates.hasnans:
-            raise MetaroundError(f"Row {dates.isna().argmax() + 1} of the losses has no date.")
-        if dates.has_duplicates:
-            repeated = dates[dates.duplicated()][0]
-            raise MetaroundError(f"The losses have two rows for the date {repeated}.")
-        frame = frame.set_axis(dates).sort_index()
-    frame = frame.iloc[:rounds]
-    values = _in_order(as_floats(frame, "The losses"), list(frame.columns), coordinates)
-    return LossTable(values, None if isinstance(frame.index, pd.RangeIndex) else frame.index)
-
-
-def _dates_in(index: Any) -> Any:
-    """A DataFrame's index as one that sorts by time, or None if it only labels the rows."""
-    import pandas as pd
-
-    from metaround.tables.dates import iso_dates
-    from metaround.tables.rounds import is_dated
-
-    titled = str(index.name).lower() == "date"
-    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or (
-        titled and index.dtype.kind in "iuf"
-    ):
-        return index
-    if not (titled or any(is_dated(str(label)) for label in index[:1])):
-        return None
-    texts = iso_dates(
-        ["" if pd.isna(label) else str(label).strip() for label in index],
-        lambda i, fault: MetaroundError(f"Row {i + 1} of the losses: {fault}"),
-    )
-    zoned = any("+" in text for text in texts)
-    return pd.to_datetime(texts, format="ISO8601", utc=zoned).rename(index.name)
-
-
-def _in_order(columns: Vector, names: list[Any], coordinates: Coordinates) -> Vector:
-    positions = coordinates.positions(names, "The loss table", complete=True)
-    return np.ascontiguousarray(columns.take(np.argsort(positions), axis=1))
+    frame = in_time_order(frame, coordinates).iloc[:rounds]
+    positions = coordinates.positions(list(frame.columns), "The loss table", complete=True)
+    values = as_floats(frame, "The losses").take(np.argsort(positions), axis=1)
+    is_counted = isinstance(frame.index, pd.RangeIndex) and frame.index.name is None
+    return LossTable(np.ascontiguousarray(values), None if is_counted else frame.index)

@@ -10,15 +10,36 @@ from metaround.errors import MetaroundError
 from metaround.online.descent import Descent, EntropicDescent, GradientDescent
 from metaround.online.drawing import Certain, Choices, Drawing, Listed
 from metaround.online.leaning import Leaning
-from metaround.online.learner import Needs, UnsuitableError
-from metaround.online.state import Stateful
+from metaround.online.learner import Learner, Needs, UnsuitableError
+from metaround.online.state import State, Stateful
 from metaround.online.table import Count, Positive
+from metaround.online.wording import ratio_text
 from metaround.oracle import CheckedOracle
 from metaround.problem import Problem, ProblemOracle
-from metaround.rounding.warm import WarmRounding
+from metaround.rounding.warm import Mixture, WarmRounding
 
 _EPS = 0.05
 _SLACK = 0.3  # Times the mean entry of the point, over the root of the round.
+_POINT_ERROR = 1e-3  # What a ratio may seem to gain from a point just outside the relaxation.
+
+
+class _Warm(WarmRounding):
+    """Copies its state once for each rounding, though every round makes two checkpoints."""
+
+    _copy: State | None = None
+
+    def round(self, x: Vector, eps: float) -> Mixture:
+        self._copy = None
+        return super().round(x, eps)
+
+    def state(self) -> State:
+        if self._copy is None:
+            self._copy = super().state()
+        return self._copy
+
+    def restore(self, state: State) -> None:
+        self._copy = None
+        super().restore(state)
 
 
 class Rounder(Stateful):
@@ -34,7 +55,7 @@ class Rounder(Stateful):
         self, problem: Problem, oracle: CheckedOracle, method: str, eps: float | None
     ) -> None:
         self._problem, self._oracle, self._eps = problem, oracle, eps
-        self._warm = WarmRounding(oracle, problem.sign, method)
+        self._warm = _Warm(oracle, problem.sign, method)
         self.decomposes = method == "auto" and type(problem).decompose is not Problem.decompose
         self.beta: float | None = None
 
@@ -56,6 +77,20 @@ class Rounder(Stateful):
     def alpha(self) -> float | None:
         return 1.0 if self.decomposes else self._oracle.declared.relax_ratio
 
+    @property
+    def is_disproved(self) -> bool:
+        """Whether an answer was worse than `alpha`, or a lottery worse by more than eps."""
+        if self.alpha is None or self.beta is None:
+            return False
+        sign = self._problem.sign
+        allowed = sign * self.alpha + _POINT_ERROR * self.alpha
+        worst_answer = np.max(self._warm.state()["worst"], initial=-np.inf)
+        return bool(worst_answer > allowed or sign * self.beta > allowed + self._eps_in(1))
+
+    def _eps_in(self, t: int) -> float:
+        # A fixed eps costs eps times the optimum, which shows only where alpha is 1.
+        return self._eps or (0.5 / sqrt(t) if self.alpha == 1 else _EPS)
+
     def target(self, point: Vector, t: int) -> Vector:
         """What is rounded in round `t`: for costs a bit more than `point`, for gains a bit less."""
         return point if self.decomposes else self._with_slack(point, t)
@@ -73,9 +108,7 @@ class Rounder(Stateful):
         target = self._with_slack(point, t)
         if self._problem.sign < 0 and not target.any():
             return Certain(self._oracle(-np.maximum(point, NOISE)))
-        # A fixed eps costs eps times the optimum, which shows only where alpha is 1.
-        eps = self._eps or (0.5 / sqrt(t) if self.alpha == 1 else _EPS)
-        mixture = self._warm.round(target, eps)
+        mixture = self._warm.round(target, self._eps_in(t))
         self._note(mixture.beta)
         return mixture
 
@@ -88,15 +121,39 @@ class Rounder(Stateful):
         word, more = ("cost", "most") if self._problem.sign > 0 else ("gain", "least")
         start, joint = f"The expected {word} is at {more}", "plus" if word == "cost" else "minus"
         end = f"the best fixed solution's, {joint} a term that grows as {growth}"
+        by_beta = f"{start} β times {end}. β is the worst of the run"
+        if self.is_disproved:
+            return f"{by_beta}, which did not keep to the oracle's declared ratio."
         if self.decomposes:
             return f"{start} {end}."
         if self.alpha is None:
-            return f"{start} β times {end}. β is the worst of the run, as the oracle declares no α."
-        quality = f"within ε of α = {self.alpha:.4g} or better"
-        return f"{start} β times {end}. β is the worst of the run, {quality}."
+            return f"{by_beta}, as the oracle declares no α."
+        return f"{by_beta}, within ε of α = {ratio_text(self.alpha, 4)} or better."
 
 
-class Metarounded(Drawing):
+class Rounding(Learner):
+    """A learner whose guarantee is that of its `rounder`."""
+
+    rounder: Rounder
+
+    @property
+    def beta(self) -> float | None:
+        return self.rounder.beta
+
+    @property  # type: ignore[misc]
+    def alpha(self) -> float | None:
+        return None if self.is_disproved else self.rounder.alpha
+
+    @property  # type: ignore[misc]
+    def guarantee(self) -> str:
+        return self.rounder.promise()
+
+    @property
+    def is_disproved(self) -> bool:
+        return self.rounder.is_disproved
+
+
+class Metarounded(Rounding, Drawing):
     """Runs gradient or entropic `descent` over the relaxation, and metarounds its point.
 
     Each lottery's mean is at most beta times the point and its slack, so the expected cost is at
@@ -148,16 +205,13 @@ class Metarounded(Drawing):
         self.needs = Needs(relaxation=True, nonnegative_losses=not rounder.decomposes)
         leans = (method == "auto" if lean is None else lean) and not rounder.decomposes
         self._leaning = Leaning(self.oracle, self.sign) if leans else None
-        self.alpha, self.guarantee = rounder.alpha, rounder.promise()
 
     @property
     def point(self) -> Vector:
         """The fractional point that this round's lottery is made from."""
-        return self.descent.point.copy()
-
-    @property
-    def beta(self) -> float | None:
-        return self.rounder.beta
+        point, relaxation = self.descent.point, self.problem.relaxation
+        # The descent projects less closely than `metaround` asks of a point.
+        return np.array(relaxation.project(point) if relaxation.violation(point) else point).ravel()
 
     def _lottery(self) -> Choices:
         point, t = self.descent.point, max(self.rounds + 1, self.horizon)

@@ -16,6 +16,7 @@ class Discounted(Learner):
     name = "discounted"
     guarantee = "No guarantee: losses that punish its last decision make its regret grow linearly."
     _saved = ("memory",)
+    _replaced = ("memory", "rng")  # It draws nothing.
 
     def __init__(self, oracle: ProblemOracle, seed: int, *, discount: Fraction = 0.9) -> None:
         super().__init__(oracle, seed)
@@ -28,8 +29,7 @@ class Discounted(Learner):
         return self.oracle(self.memory + self.sign * nudge)
 
     def _learn(self, loss: Vector) -> None:
-        self.memory *= self.discount
-        self.memory += loss
+        self.memory = self.discount * self.memory + loss
 
 
 class Leader(Discounted):

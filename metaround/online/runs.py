@@ -13,6 +13,8 @@ from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError, require_choice, require_number
 from metaround.online.backtest import Record
 from metaround.online.hindsight import Hindsight
+from metaround.online.plays import joined
+from metaround.online.wording import rounded_towards
 from metaround.problem import Problem
 from metaround.text import printable
 
@@ -56,12 +58,7 @@ class Run:
         """The decisions of all the blocks, and each round's row among them."""
         if self._plays is None:
             raise MetaroundError("The decisions were not kept. Use keep_decisions=True.")
-        values, columns, starts, rows = zip(*self._plays, strict=True)
-        lengths = [np.diff(part) for part in starts]
-        offsets = np.cumsum([0, *map(len, lengths)])
-        parts = np.concatenate(values), np.concatenate(columns), np.cumsum(np.hstack([0, *lengths]))
-        shifted = [part + offset for part, offset in zip(rows, offsets, strict=False)]
-        return csr_array(parts, shape=(offsets[-1], self.problem.n)), np.concatenate(shifted)
+        return joined(self._plays, self.problem.n)
 
     @property
     def best_solution(self) -> Vector:
@@ -135,15 +132,19 @@ class Runs:
         require_choice(learner, self.learners, "run of the learner")
         return [run for run in self._runs if run.learner == learner]
 
+    def weakest(self, learner: str) -> Run:
+        """A run whose `alpha` and `guarantee` hold for all the seeds of `learner`."""
+        return min(self[learner], key=lambda run: run.alpha is not None)
+
     def summary(self, alpha: float | None = None) -> list[dict[str, Any]]:
         """For each learner, the means over its seeds, and the standard deviation of the cost.
 
-        `alpha` defaults to the ratio in the learner's guarantee.
+        `alpha` defaults to the ratio in the learner's guarantee, unless a run has disproved that.
         """
         rows = []
         for learner in self.learners:
             runs = self[learner]
-            ratio = runs[0].alpha if alpha is None else alpha
+            ratio = self.weakest(learner).alpha if alpha is None else alpha
             costs = [run.cost for run in runs]
             measures: dict[str, Any] = {
                 "cost": costs,
@@ -188,10 +189,12 @@ class Runs:
             return f"{start} differs by run{'' if proven else ', and is not proven optimal'}."
         if first.best_is_exact:
             return f"{start} has {self._word} {first.best_cost:,.6g}."
-        return (
-            f"{start} is not proven: its {self._word} lies between {first.best_bound:,.6g} and the "
-            f"{first.best_cost:,.6g} found, from which regret is measured."
-        )
+        sign = first.problem.sign
+        found = f"the {rounded_towards(first.best_cost, sign)} found, from which regret is measured"
+        if not np.isfinite(first.best_bound):
+            return f"{start} is not proven: its {self._word} is no worse than {found}."
+        bound = rounded_towards(first.best_bound, -sign)
+        return f"{start} is not proven: its {self._word} lies between {bound} and {found}."
 
     def cells(self, alpha: float | None = None) -> list[list[Any]]:
         """A header and a row for each learner, with the columns that people read."""

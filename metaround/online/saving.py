@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,13 +11,14 @@ from numpy.typing import NDArray
 
 from metaround import storage
 from metaround.errors import MetaroundError
-from metaround.online.fingerprint import Fingerprint, fingerprint
+from metaround.online.fingerprint import Fingerprint, fingerprint, resumed_on
 from metaround.online.learner import Learner, Option, require_problem
+from metaround.online.seen import Seen
 from metaround.online.table import create
 from metaround.problem import OracleLike, Problem
 from metaround.text import FilePath, quoted
 
-_LOCK_SECONDS = 120
+_FORMAT = "metaround-learner"
 
 
 class Array(msgspec.Struct, forbid_unknown_fields=True):
@@ -39,8 +38,10 @@ class Array(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class StateFile(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    format: str = "metaround-learner"
-    version: int = 1
+    """Version 1 has no `numbers` and no `last_rows`, and keeps dates with a zone in UTC."""
+
+    format: str = _FORMAT
+    version: int = 2
     learner: str
     options: dict[str, Option]
     seed: int
@@ -50,6 +51,8 @@ class StateFile(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     problem: Fingerprint
     source: dict[str, Option]
     dates: list[str]
+    numbers: list[int] | msgspec.UnsetType = msgspec.UNSET
+    last_rows: str | msgspec.UnsetType = msgspec.UNSET
     arrays: dict[str, Array]
     checksum: str = ""
 
@@ -59,6 +62,11 @@ class StateFile(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 def save_learner(learner: Learner, path: FilePath, *, overwrite: bool | None) -> None:
+    if not learner.is_made_by_name:
+        raise MetaroundError(
+            f"This {type(learner).__name__} cannot be saved, as `load` could not make it again: "
+            "a state holds no code. Keep its `state()` yourself, and resume with `restore`."
+        )
     problem, oracle = learner.problem, learner.oracle.declared
     own = oracle.name in problem.oracles and problem.oracle(oracle.name).function is oracle.function
     file = StateFile(
@@ -70,23 +78,30 @@ def save_learner(learner: Learner, path: FilePath, *, overwrite: bool | None) ->
         oracle_is_own=own,
         problem=fingerprint(problem),
         source=learner.source,
-        dates=list(learner.dates),
+        dates=learner.dates,
+        numbers=list(learner.seen.numbers),
+        last_rows=learner.seen.last_rows,
         arrays={key: Array.of(value) for key, value in learner.state().items()},
     )
     file.checksum = file.expected_checksum()
-    present = Path(path).is_file()
-    with locked(path) if present else nullcontext():
-        if present and overwrite is None:
-            _require_nothing_lost(learner, path)
-        storage.save(path, file, overwrite=overwrite is not False)
+    if overwrite is False or not Path(path).is_file():
+        storage.save(path, file, overwrite=bool(overwrite))
+    else:
+        storage.require_replaceable(path, _FORMAT)  # Before a lock file is put beside it.
+        with storage.locked(path):
+            if not overwrite and storage.has_content(path):
+                _require_nothing_lost(learner, path)
+            storage.save(path, file, overwrite=True)
     learner.checksums[os.path.realpath(path)] = file.checksum
 
 
 def _require_nothing_lost(learner: Learner, path: FilePath) -> None:
     try:
         present = read_state(path)
-    except MetaroundError:
-        return  # It holds no state to lose.
+    except MetaroundError as error:
+        raise MetaroundError(
+            f"{error} Saving would lose what it holds. Choose another name, or pass overwrite=True."
+        ) from error
     known = learner.checksums.get(os.path.realpath(path))
     if known not in (None, present.checksum):
         raise MetaroundError(
@@ -100,25 +115,6 @@ def _require_nothing_lost(learner: Learner, path: FilePath) -> None:
         )
 
 
-@contextmanager
-def locked(path: FilePath) -> Iterator[None]:
-    """Keep other writers from the state. The system frees the lock if the process dies."""
-    from filelock import FileLock, Timeout
-
-    real = Path(os.path.realpath(path))
-    lock = FileLock(real.with_name(f".{real.name}.lock"), _LOCK_SECONDS, is_singleton=True)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise MetaroundError(f"Another process is still updating {path}. Try again.") from None
-    except OSError as error:
-        raise MetaroundError(f"Cannot write {path}: {error.strerror}.") from error
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def read_state(path: FilePath) -> StateFile:
     file = storage.load(path, StateFile, "learner state")
     if file.checksum != file.expected_checksum():
@@ -130,11 +126,12 @@ def resume(
     file: StateFile, path: str, problem: Problem, oracle: str | OracleLike | None = None
 ) -> Learner:
     require_problem(problem)
-    if not file.problem.matches(fingerprint(problem)):
-        raise MetaroundError(
-            f"{path} was saved for another problem: the names, the constraints or the sense "
-            "differ. Use the problem as it was, or start a new learner."
-        )
+    return resumed_on(problem, file.problem, path, lambda read: _restored(file, path, read, oracle))
+
+
+def _restored(
+    file: StateFile, path: str, problem: Problem, oracle: str | OracleLike | None
+) -> Learner:
     if oracle is None and not file.oracle_is_own:
         raise MetaroundError(f"{path} was saved with an oracle of your own. Pass it as oracle=.")
     bound = problem.oracle(file.oracle if oracle is None else oracle)
@@ -144,12 +141,13 @@ def resume(
         )
     learner = create(file.learner, problem, bound, file.seed, file.options)
     try:
+        learner.seen = Seen(file.dates, file.numbers or (), file.last_rows or "")
         learner.restore({key: array.unpacked() for key, array in file.arrays.items()})
         if unknown := file.arrays.keys() - learner.state().keys():
             raise ValueError(f"the learner has no array {quoted(min(unknown))}")
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         fault = f"the array {error} is missing" if isinstance(error, KeyError) else error
         raise MetaroundError(f"{path} is a damaged learner state file: {fault}.") from error
-    learner.dates, learner.source = dict.fromkeys(file.dates), file.source
+    learner.source = file.source
     learner.checksums[os.path.realpath(path)] = file.checksum
     return learner

@@ -16,11 +16,13 @@ class Stateful:
     An attribute is None, a number, an array, a random generator, or an object that has `state`
     and `restore` itself. It keeps its first type and shape, but an array that starts empty or is
     named in `_resized` may have any length. A number is not negative unless named in `_signed`.
+    Those named in `_replaced` are never changed in place, so a checkpoint need not copy them.
     """
 
     _saved: ClassVar[Names] = ()
     _resized: ClassVar[Names] = ()
     _signed: ClassVar[Names] = ()
+    _replaced: ClassVar[Names] = ()
 
     def _names(self, listed: str) -> list[str]:
         return [name for kind in type(self).__mro__ for name in vars(kind).get(listed, ())]
@@ -28,6 +30,10 @@ class Stateful:
     def _examples(self) -> dict[str, Any]:
         """A value of the right type and shape for each attribute that is None at times."""
         return {}
+
+    def _helpers(self) -> list[object]:
+        """Objects that are not saved whole, but whose attributes a failed step must not change."""
+        return []
 
     def _is_sound(self) -> bool:
         """Whether the restored attributes fit together, where their forms do not show that."""
@@ -41,7 +47,7 @@ class Stateful:
             if isinstance(value, np.random.Generator):
                 state[name] = _words_of(value)
             elif hasattr(value, "restore"):
-                state.update({f"{name}.{key}": part for key, part in value.state().items()})
+                state.update({f"{name}.{key}": part.copy() for key, part in value.state().items()})
             elif value is not None:
                 state[name] = np.array(value)
         return state

@@ -84,7 +84,7 @@ def create(
             continue
         if refusals:
             _tell_of_oracle(name, learner.oracle.declared.name, problem.oracles[0])
-        learner.options = checked
+        learner.options, learner.is_made_by_name = checked, True
         return learner
     raise refusals[0]
 

@@ -16,7 +16,7 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
 _CLOCK = re.compile(
     r"(?:,? +|t)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?"
-    r" ?([ap]m)? ?(z|utc|[-+]\d\d(?::?\d\d)?)?$"
+    r" ?([ap]m)? ?(z|utc|gmt|[-+]\d\d(?::?\d\d)?)?$"
 )
 _PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
 _DAY = re.compile(rf"{_PART}([-/., ]{{1,2}}){_PART}(?:[-/., ]{{1,2}}{_PART})?\.?")
@@ -34,10 +34,12 @@ def readings(cell: str) -> Readings:
             return {"": datetime.fromisoformat(cell)}
         text = _WEEKDAY.sub("", cell.lower())
         clock = _CLOCK.search(text)
-        moment = _time(clock) if clock else time()
+        hour = _time(clock) if clock else time()
         days = _days(text[: clock.start()] if clock else text)
-        found = {order: datetime.combine(day, moment) for order, day in days.items()}
-        return {order: at.astimezone(UTC) if at.tzinfo else at for order, at in found.items()}
+        found = {order: datetime.combine(day, hour) for order, day in days.items()}
+        for moment in found.values():
+            iso_text(moment)  # One at the end of the calendar may have no time in UTC.
+        return found
     except (ValueError, OverflowError):
         return {}
 
@@ -45,7 +47,7 @@ def readings(cell: str) -> Readings:
 def _time(clock: re.Match[str]) -> time:
     hour, minute, second, fraction, half, zone = clock.groups()
     hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
-    zone = "Z" if zone in ("z", "utc") else zone or ""
+    zone = "Z" if zone in ("z", "utc", "gmt") else zone or ""
     return time.fromisoformat(f"{hours:02}:{minute}:{second or '00'}.{fraction or 0}{zone}")
 
 
@@ -82,8 +84,8 @@ def _date(year: str, month: str, day: str) -> date | None:
         return None
 
 
-def iso_dates(cells: Sequence[str], error: Callable[[int, str], MetaroundError]) -> list[str]:
-    """`cells` as ISO 8601 texts that sort by time; `error(i, message)` places a refusal."""
+def moments(cells: Sequence[str], error: Callable[[int, str], MetaroundError]) -> list[datetime]:
+    """`cells` as moments, in their own time zones; `error(i, message)` places a refusal."""
     options = {cell: readings(cell) for cell in dict.fromkeys(cells)}
     orders = {"dmy", "mdy", "ymd"}
     for cell, found in options.items():
@@ -97,21 +99,30 @@ def iso_dates(cells: Sequence[str], error: Callable[[int, str], MetaroundError])
                 cells.index(cell),
                 f"{quoted(cell)} has day and month in another order than the dates above it.",
             )
-    texts = {}
+    meaning = {}
     for cell, found in options.items():
-        meant = sorted({_iso(found[order]) for order in found if order in orders or not order})
+        meant = {iso_text(at): at for order, at in found.items() if order in orders or not order}
         if len(meant) > 1:
             raise error(
                 cells.index(cell),
-                f"{quoted(cell)} could be {' or '.join(meant)}, and no other date shows which "
-                "part is the day. Write dates as 2024-01-31.",
+                f"{quoted(cell)} could be {' or '.join(sorted(meant))}, and no other date shows "
+                "which part is the day. Write dates as 2024-01-31.",
             )
-        texts[cell] = meant[0]
-    return [texts[cell] for cell in cells]
+        (meaning[cell],) = meant.values()
+    return [meaning[cell] for cell in cells]
 
 
-def _iso(moment: datetime) -> str:
-    return moment.isoformat().removesuffix("T00:00:00")
+def sortable(found: list[datetime]) -> list[datetime]:
+    """Moments that can be compared. If only some have a time zone, their clocks count."""
+    if len({moment.tzinfo is None for moment in found}) < 2:
+        return found
+    return [moment.replace(tzinfo=None) for moment in found]
+
+
+def iso_text(moment: datetime) -> str:
+    """A moment in ISO 8601: in UTC if it has a time zone, and otherwise midnight as the day."""
+    in_utc = moment.astimezone(UTC) if moment.tzinfo else moment
+    return in_utc.isoformat().removesuffix("T00:00:00")
 
 
 def iso_date(text: str) -> str:
@@ -120,4 +131,8 @@ def iso_date(text: str) -> str:
     >>> iso_date("31 Jan 2024"), iso_date("1/31/24 2:30 PM")
     ('2024-01-31', '2024-01-31T14:30:00')
     """
-    return iso_dates([text.strip()], lambda _, message: MetaroundError(message))[0]
+    return iso_text(moment_in(text))
+
+
+def moment_in(text: str) -> datetime:
+    return moments([text.strip()], lambda _, message: MetaroundError(message))[0]

@@ -9,16 +9,27 @@ from metaround.arrays import Indices, Vector
 from metaround.limits import MAX_CELLS, require_at_most
 from metaround.tables.layout import read_grid
 from metaround.tables.matching import first_repeat, header_positions, long_form, without_remarks
-from metaround.tables.names import NAME_WORDS, VALUE_WORDS, Labels, fold, is_unnamed, listed
+from metaround.tables.names import (
+    NAME_WORDS,
+    VALUE_WORDS,
+    Labels,
+    fold,
+    is_unnamed,
+    listed,
+    title_of,
+)
 from metaround.tables.numbers import is_missing, is_number, is_whole, parse_number
+from metaround.tables.report import counted, say_read
 from metaround.tables.rounds import (
     TIME_WORDS,
     Rounds,
     is_dated,
+    oldest_first,
     read_rounds,
     time_columns,
     without_time,
 )
+from metaround.tables.sums import require_no_sums, require_no_totals
 from metaround.tables.table import Table
 from metaround.text import FilePath, quoted
 
@@ -29,30 +40,71 @@ class Rows:
 
     values: Vector
     labels: list[str]
-    dates: list[str] | None
     lines: list[int]
+    rounds: Rounds | None  # What the file calls them.
+
+    @property
+    def dates(self) -> list[str] | None:
+        return self.rounds.texts if self.rounds and self.rounds.moments else None
 
 
-def read_rows(path: FilePath, labels: Sequence[str] | None, *, allow_missing: bool = False) -> Rows:
+def read_rows(
+    path: FilePath,
+    labels: Sequence[str] | None,
+    *,
+    allow_missing: bool = False,
+    gains: bool | None = None,
+) -> Rows:
     """Read a row of numbers for each round, with columns in the order of `labels`.
 
     The file is wide (a column for each label) or long (date, name, value). Rows that have
     dates or round numbers are put in that order. With `allow_missing`, a value that is empty
-    or absent is NaN. If `labels` is None, the file's own names are taken.
+    or absent is NaN. If `labels` is None, the file's own names are taken. It logs what it read,
+    and from `gains` whether more is better.
     """
     known = None if labels is None else Labels(labels)
     grid = read_grid(path, expected=[*(labels or ()), *TIME_WORDS, *NAME_WORDS, *VALUE_WORDS])
-    table = grid.with_header() if _has_header(grid, known) else _titled(grid, known)
+    has_header = _has_header(grid, known)
+    table = grid.with_header() if has_header else _titled(grid, known)
     if not len(table):
         raise table.error(None, "no rows follow the header.")
-    rounds = read_rounds(table, time_columns(table, known))
-    body = without_time(table, known)
+    table = _without_units(table, known)
+    when = time_columns(table, known)
+    rounds, body = read_rounds(table, when), without_time(table, known)
     if not body.header:
         raise table.error(None, "there is no column of values.")
+    names: list[str] | str
     if rounds and _is_long(body, rounds, known):
-        return _long(body, rounds, known, allow_missing)
-    body = without_remarks(body, known)
-    return _wide(body, rounds, known or Labels(body.header), allow_missing)
+        rows, column = _long(body, rounds, known, allow_missing)
+        numbers = [body.header[column]]
+        names = [title for title in body.header if title not in (*numbers, *table.file.ignored)]
+    else:
+        values = without_remarks(body, known)
+        require_no_totals(body, values, known)
+        rows = _wide(values, rounds, known or Labels(values.header), allow_missing)
+        names, numbers = "the header" if has_header else "the order of the columns", []
+    what = f"{counted(len(rows.values), 'round')} of {counted(len(rows.labels), 'coordinate')}"
+    if rows.rounds is None:
+        require_no_sums(body, rows.values)
+    else:
+        first, last = quoted(rows.rounds.texts[0]), quoted(rows.rounds.texts[-1])
+        what += f" ({first})" if first == last else f" ({first} to {last})"
+    say_read(table.file, what, names=names, numbers=numbers, more_is_better=gains)
+    return rows
+
+
+def _without_units(table: Table, labels: Labels | None) -> Table:
+    """Call a column "north (min)" by its label "north", if all such have the same unit."""
+    if labels is None:
+        return table
+    strange = [title for title in table.header if title not in labels]
+    bare = {title: title_of(title) for title in strange if title_of(title) in labels}
+    units = {fold(title).removeprefix(name).strip(): title for title, name in bare.items()}
+    if len(units) > 1:
+        raise table.error(
+            None, f"the columns {listed(list(units.values()))} differ in their unit. Use one."
+        )
+    return table.renamed([bare.get(title, title) for title in table.header])
 
 
 def _has_header(grid: Table, labels: Labels | None) -> bool:
@@ -147,26 +199,21 @@ def _wide(body: Table, rounds: Rounds | None, labels: Labels, allow_missing: boo
         raise body.error(
             None, f"there is no column for {listed([labels.names[i] for i in absent])}."
         )
-    dates = None
     if rounds:
-        repeat = first_repeat(rounds.order)
-        if repeat is not None:
-            earlier = body.lines[rounds.order.tolist().index(rounds.order[repeat])]
-            raise body.error(
-                repeat, f"{quoted(rounds.texts[repeat])} is also on line {earlier}. Keep one row."
-            )
-        by_time = np.argsort(rounds.order).tolist()
-        body = body.take(by_time)
-        dates = [rounds.texts[i] for i in by_time] if rounds.are_dates else None
+        by_time = oldest_first(body, rounds)
+        body, rounds = body.take(by_time), rounds.take(by_time)
     if len(positions) == len(labels):
         values = body.select(np.argsort(positions).tolist()).matrix(allow_missing=allow_missing)
     else:
         values = _unknowns(body, len(body), labels)
         values[:, positions] = body.matrix(allow_missing=True)
-    return Rows(values, list(labels.names), dates, body.lines)
+    return Rows(values, list(labels.names), body.lines, rounds)
 
 
-def _long(body: Table, rounds: Rounds, labels: Labels | None, allow_missing: bool) -> Rows:
+def _long(
+    body: Table, rounds: Rounds, labels: Labels | None, allow_missing: bool
+) -> tuple[Rows, int]:
+    """The rows of a table with one value a line, and the column of those values."""
     labels = labels or _own_labels(body)
     positions, value_column = long_form(body, labels)
     firsts: Indices = np.unique(rounds.order, return_index=True)[1]
@@ -182,8 +229,8 @@ def _long(body: Table, rounds: Rounds, labels: Labels | None, allow_missing: boo
         raise body.error(row, f"the value of {names} for {quoted(rounds.texts[row])} is missing.")
     values = _unknowns(body, len(firsts), labels)
     values[rounds.order, positions] = body.numbers(value_column, allow_missing=allow_missing)
-    dates = [rounds.texts[i] for i in firsts] if rounds.are_dates else None
-    return Rows(values, list(labels.names), dates, [body.lines[i] for i in firsts])
+    lines = [body.lines[i] for i in firsts]
+    return Rows(values, list(labels.names), lines, rounds.take(firsts.tolist())), value_column
 
 
 def _own_labels(body: Table) -> Labels:

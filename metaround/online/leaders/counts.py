@@ -7,6 +7,7 @@ from metaround.online.leaders import guarantees
 from metaround.online.learner import Learner, Needs
 from metaround.online.state import Stateful
 from metaround.online.table import Count
+from metaround.online.wording import ratio_text
 from metaround.problem import ProblemOracle
 
 
@@ -85,8 +86,9 @@ class LazyCounts(Learner):
         self.guarantee = (
             guarantees.NONE
             if self.alpha is None
-            else f"For T single accesses fixed in advance, the mean regret against {self.alpha:g} "
-            f"times the optimum is of the order of R {bound}; R is the range of a coordinate."
+            else "For T single accesses fixed in advance, the mean regret against "
+            f"{ratio_text(self.alpha)} times the optimum is of the order of R {bound}; R is the "
+            "range of a coordinate."
         )
 
     def _examples(self) -> dict[str, Vector]:

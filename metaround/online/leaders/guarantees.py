@@ -5,6 +5,7 @@ import numpy as np
 from metaround.online.leaders.perturbations import Perturbation
 from metaround.online.leaders.schedules import Kind
 from metaround.online.learner import UnsuitableError
+from metaround.online.wording import ratio_text
 from metaround.problem import ProblemOracle
 
 NONE = "No guarantee: it runs as a heuristic."
@@ -49,7 +50,7 @@ def describe(law: Perturbation, schedule: Kind, alpha: float | None, as_proved: 
     if alpha is None:
         return NONE
     bound = _BOUNDS[schedule][2 * law.euclidean + (not law.bounded)]
-    regret = "regret" if alpha == 1 else f"regret against {alpha:g} times the optimum"
+    regret = "regret" if alpha == 1 else f"regret against {ratio_text(alpha)} times the optimum"
     rival = (
         " against the best sequence with k changes" if schedule in ("tracking", "following") else ""
     )

@@ -15,6 +15,8 @@ from metaround.problem import Problem, ProblemOracle
 
 Cut = Annotated[float, msgspec.Meta(ge=1e-12, le=0.5)]
 
+_TINY = 1e-300  # A smaller spread would make the rate infinite.
+
 
 class WeightedMajority(Drawing):
     """Follows an expert drawn by weight (Littlestone and Warmuth).
@@ -24,7 +26,7 @@ class WeightedMajority(Drawing):
     """
 
     name = "weighted-majority"
-    alpha = 1.0
+    _alpha = 1.0
     _resets_oracle = False
     _saved = ("total", "spread")
 
@@ -54,7 +56,7 @@ class WeightedMajority(Drawing):
 
     def chances(self) -> Vector:
         """The chance of each expert this round."""
-        rate = self._rate or (2 * sqrt(log(self.n) / self.spread) if self.spread else 0.0)
+        rate = self._rate or (2 * sqrt(log(self.n) / self.spread) if self.spread > _TINY else 0.0)
         weights: Vector = np.exp(rate * (self.total.min() - self.total))
         return weights / float(weights.sum())
 

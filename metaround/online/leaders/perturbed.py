@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from metaround.arrays import Vector
 from metaround.online.leaders import guarantees, perturbations, schedules, walk
 from metaround.online.leaders.schedules import Verdict
-from metaround.online.learner import Learner, Needs, Plays, UnsuitableError
+from metaround.online.learner import Learner, Needs, UnsuitableError
+from metaround.online.plays import Plays
 from metaround.online.table import Count, Positive
 from metaround.problem import ProblemOracle
 
@@ -59,12 +60,13 @@ class RandomLeader(Learner):
     ) -> None:
         self.law = law = perturbations.Perturbation.named(perturbation, oracle.problem.n)
         kind = schedules.kind_of(schedule or self._default_schedule, eps, scale, changes)
-        self.alpha = guarantees.ratio_of(oracle, self.name, heuristic)
+        alpha = guarantees.ratio_of(oracle, self.name, heuristic)
         by_value = kind in ("restarts", "tracking") and not law.bounded
         self.needs = Needs(
             nonnegative_solutions=by_value, nonnegative_losses=by_value or not oracle.exact
         )
         super().__init__(oracle, seed)
+        self.alpha = alpha
         self._side = 0.0 if oracle.signed else self.sign
         self._folded = bool(self._side) and not law.bounded
         if self._folded and (law.euclidean or (by_value and self.sign > 0)):

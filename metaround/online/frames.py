@@ -1,0 +1,97 @@
+"""The dates and round numbers that come with losses in pandas objects and dicts.
+
+They are found and put in order by the reader of files, so a DataFrame is read as its file is.
+"""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from metaround.coordinates import Coordinates, is_pandas
+from metaround.errors import MetaroundError
+
+
+def _is_coordinate(key: Hashable, coordinates: Coordinates) -> bool:
+    try:
+        coordinates.positions([key], "", complete=False)
+    except MetaroundError:
+        return False
+    return True
+
+
+def split_row(row: Any, coordinates: Coordinates, date: Any, number: Any) -> tuple[Any, Any, Any]:
+    """One round's losses, date and number. The last two may be entries of `row`, if not given."""
+    if is_pandas(row, "DataFrame") and len(row) == 1:
+        row = _only_row(row, coordinates)
+    if not (isinstance(row, Mapping) or is_pandas(row, "Series")):
+        return row, date, number
+    when = {"date": date, "round": number}
+    for key in [key for key in row.keys() if isinstance(key, str)]:  # noqa: SIM118
+        word = key.strip().lower()
+        if word in when and when[word] is None and not _is_coordinate(key, coordinates):
+            when[word] = row[key]
+            row = row.drop(key) if is_pandas(row, "Series") else _without(row, key)
+    return row, when["date"], when["round"]
+
+
+def _without(row: Mapping[Any, Any], key: str) -> dict[Any, Any]:
+    return {name: value for name, value in row.items() if name != key}
+
+
+def _only_row(frame: Any, coordinates: Coordinates) -> Any:
+    """A frame's one row with its date, unless the frame is a matrix of coordinates."""
+    if frame.shape == coordinates.shape or _is_coordinate(
+        (frame.index[0], frame.columns[0]), coordinates
+    ):
+        return frame
+    title = "date" if frame.index.dtype.kind == "M" else str(frame.index.name).strip().lower()
+    row = frame.astype(object).iloc[0]
+    if title in ("date", "round") and title not in row.index:
+        return {**row, title: frame.index[0]}
+    return row
+
+
+def in_time_order(frame: Any, coordinates: Coordinates) -> Any:
+    """`frame` oldest first, without the columns that say when, which become its index."""
+    import pandas as pd
+
+    from metaround.tables.frames import table_of
+    from metaround.tables.names import is_unnamed
+    from metaround.tables.rounds import is_dated, oldest_first, read_rounds, unit_of
+
+    def says_when(title: Hashable, column: Any) -> bool:
+        titled = unit_of(str(title)) is not None or is_unnamed(str(title))
+        dated = column.dtype.kind not in "biuf" and is_dated(str(column.iloc[0]).strip())
+        return (titled or dated) and not _is_coordinate(title, coordinates)
+
+    if not len(frame):
+        return frame
+    when = [j for j, (title, column) in enumerate(frame.items()) if says_when(title, column)]
+    index = frame.index
+    sides = [index.get_level_values(level) for level in range(index.nlevels)]
+    if isinstance(index, pd.RangeIndex) and index.name is None:
+        sides = []
+    sides += [pd.Index(frame.iloc[:, j]) for j in when]
+    if when:
+        frame = frame.iloc[:, [j for j in range(frame.shape[1]) if j not in when]]
+    if len(sides) == 1 and isinstance(sides[0], pd.DatetimeIndex | pd.PeriodIndex):
+        return _by_date(frame, sides[0])
+    # Any other title only labels the rows, as the index of a file does.
+    titles = [str(side.name) if unit_of(str(side.name)) else "" for side in sides]
+    columns = [["" if pd.isna(label) else str(label).strip() for label in side] for side in sides]
+    table = table_of("the losses", titles, columns) if sides else None
+    rounds = None if table is None else read_rounds(table, list(range(len(sides))))
+    if table is None or rounds is None or not (rounds.moments or any(titles)):
+        return frame
+    if rounds.moments:
+        dates = pd.to_datetime(rounds.moments, utc=any(at.tzinfo for at in rounds.moments))
+        return _by_date(frame, dates.rename(sides[-1].name))
+    return frame.set_axis(sides[-1] if when else index).iloc[oldest_first(table, rounds)]
+
+
+def _by_date(frame: Any, dates: Any) -> Any:
+    if dates.hasnans:
+        raise MetaroundError(f"Row {dates.isna().argmax() + 1} of the losses has no date.")
+    if dates.has_duplicates:
+        repeated = dates[dates.duplicated()][0]
+        raise MetaroundError(f"The losses have two rows for the date {repeated}.")
+    return frame.set_axis(dates).sort_index()

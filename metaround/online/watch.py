@@ -1,0 +1,61 @@
+"""Noticing that a user's oracle does not keep the ratio which a guarantee rests on."""
+
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.errors import MetaroundError
+from metaround.online.state import Stateful
+from metaround.oracle import CheckedOracle
+from metaround.problem import ProblemOracle
+
+_RECENT = 8  # Each answer is compared with so many earlier ones.
+_GAP = 1e-4  # Solvers call a solution optimal within this part of its cost.
+
+
+class RatioWatch(Stateful):
+    """An answer breaks `ratio` if it is that much worse, for its own loss, than an earlier one."""
+
+    _saved = ("broken",)
+
+    def __init__(self) -> None:
+        self.ratio: float | None = None
+        self.broken: bool | None = None  # None, which is not saved, until it is True.
+        self._recent: Vector | None = None
+        self._answers = 0
+
+    def _examples(self) -> dict[str, bool]:
+        return {"broken": True}
+
+    def note(self, loss: Vector, answer: Vector) -> None:
+        if self.ratio is None or self.broken:
+            return
+        if self._recent is None:
+            self._recent = np.tile(answer, (_RECENT, 1))
+        costs, cost = self._recent @ loss, float(answer @ loss)
+        best = int(costs.argmin())
+        if (excess := cost - self.ratio * costs[best]) > 0:
+            terms = np.abs(loss) @ (np.abs(answer) + np.abs(self._recent[best]))
+            # Any other ratio than 1 says nothing of losses that have both signs.
+            applies = self.ratio == 1 or loss.min() >= 0 or loss.max() <= 0
+            if applies and excess > _GAP * terms:
+                self.broken = True
+        self._recent[self._answers % _RECENT] = answer
+        self._answers += 1
+
+
+class WatchedOracle(CheckedOracle):
+    """A user's oracle, which gets only finite losses, and whose answers `watch` sees."""
+
+    def __init__(self, oracle: ProblemOracle, watch: RatioWatch) -> None:
+        problem = oracle.problem
+        super().__init__(
+            oracle, problem.coordinates, problem.fault, nonnegative=problem.nonnegative
+        )
+        self._watch = watch
+
+    def __call__(self, loss: Vector, /) -> Vector:
+        if not np.isfinite(loss).all():
+            raise MetaroundError("The learner's sums have overflowed. Rescale the losses.")
+        answer = super().__call__(loss)
+        self._watch.note(loss, answer)
+        return answer
