@@ -21,16 +21,26 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """One entry a method. A trace has the columns beta, oracle calls and seconds."""
+    """One entry a method. A trace has the columns beta, oracle calls and seconds.
+
+    Every beta is against x + `slack`.
+    """
 
     entries: tuple[Entry, ...]
     common_beta: float
     traces: dict[str, Vector]
+    slack: float = 0.0
+
+    @property
+    def slack_note(self) -> str:
+        """What follows a printed beta, if there is a slack."""
+        return f" against x + slack {self.slack:g}" if self.slack else ""
 
     def to_frame(self) -> Any:
         import pandas as pd
 
-        return pd.DataFrame(self.entries).set_index("method")
+        frame = pd.DataFrame(self.entries).set_index("method")
+        return frame.assign(slack=self.slack) if self.slack else frame
 
     def plot(self, ax: Any = None, *, against: str = "seconds") -> Any:
         """Draw beta against "seconds" or "oracle_calls"; take and return matplotlib axes."""
@@ -40,10 +50,12 @@ class Comparison:
         columns = {"oracle_calls": 1, "seconds": 2}
         require_choice(against, columns, "axis")
         lines = {name: (at[:, columns[against]], at[:, 0]) for name, at in self.traces.items()}
-        return race(lines, self.common_beta, against.replace("_", " "), ax)
+        return race(lines, self.common_beta, against.replace("_", " "), f"β{self.slack_note}", ax)
 
     def __repr__(self) -> str:
-        return f"Comparison at beta {self.common_beta:.4f}\n{self.to_frame().to_string()}"
+        title = f"Comparison at beta {self.common_beta:.4f}{self.slack_note}"
+        return f"{title}\n{self.to_frame().to_string()}"
 
     def _repr_html_(self) -> str:
-        return f"<p>Comparison at β {self.common_beta:.4f}</p>{self.to_frame().to_html()}"
+        title = f"Comparison at β {self.common_beta:.4f}{self.slack_note}"
+        return f"<p>{title}</p>{self.to_frame().to_html()}"

@@ -69,7 +69,7 @@ def compare(
             spent = np.nan
         whole = end.beta, end.oracle_calls, seconds, len(end.weights), end.stopped
         entries.append(Entry(method, *whole, there.oracle_calls, spent))
-    return Comparison(tuple(entries), common, traces)
+    return Comparison(tuple(entries), common, traces, slack)
 
 
 def _timed(run: Callable[..., Lottery], method: str) -> tuple[Lottery, float]:

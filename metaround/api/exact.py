@@ -9,6 +9,7 @@ from metaround.api.point import attainable, outside, rounding_radius
 from metaround.arrays import NOISE, Vector
 from metaround.coordinates import Coordinates, Form
 from metaround.errors import MetaroundError, NoExactLotteryError
+from metaround.leximin.oracles import usable_oracles
 from metaround.lottery import EXACT, Lottery
 from metaround.problem import Problem, ProblemOracle
 from metaround.relaxation import TOLERANCE
@@ -17,15 +18,6 @@ from metaround.rounding.exact.face import Inequality
 from metaround.rounding.search import Progress
 
 _TERMS_SHOWN = 12
-
-
-def usable_oracles(problem: Problem, sign: float) -> list[ProblemOracle]:
-    """A quick and a thorough oracle for losses of this sign, 0 for mixed; or one, or none."""
-    oracles = (problem.oracle(name) for name in problem.oracles)
-    usable = [oracle for oracle in oracles if oracle.signed or sign == problem.sign]
-    exact = [oracle for oracle in usable if oracle.exact]
-    quick = [oracle for oracle in usable[:1] if not oracle.exact]
-    return [*quick, *exact[:1]]
 
 
 def exact_lottery(

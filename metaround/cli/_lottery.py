@@ -25,6 +25,7 @@ def report(
         return
     if form == "csv":
         print_csv(*table(lottery))
+        _say_caveats(lottery)
     else:
         say(*summary(lottery))
         if lottery.fairness is not None:
@@ -33,6 +34,16 @@ def report(
     if digest:
         say(f"Saved to {out}. Publish its SHA-256 before the seed is chosen:", err=form == "csv")
         say(digest, err=form == "csv")
+
+
+def _say_caveats(lottery: Lottery) -> None:
+    """What a table alone does not show."""
+    from metaround.lottery.display import unfinished
+
+    if lottery.slack:
+        say(f"The column x includes a slack of {lottery.slack:g}.", err=True)
+    if caveat := unfinished(lottery):
+        say(caveat, err=True)
 
 
 def summary(lottery: Lottery) -> list[str]:
@@ -52,6 +63,7 @@ def table(lottery: Lottery) -> tuple[list[str], list[tuple[object, ...]]]:
     if (fair := lottery.fairness) is not None:
         chances, labels = lottery.flat_chances, fair.people.labels
         order = np.argsort((-chances if fair.burden else chances).round(7), kind="stable")
+        order = order[fair.counted[order]]
         rows: list[tuple[object, ...]] = [(labels[i], float(chances[i])) for i in order.tolist()]
         return ["name", measure(lottery)], rows
     x, mean, labels = lottery.point, lottery.flat_mean, lottery.coordinates.labels
@@ -59,30 +71,23 @@ def table(lottery: Lottery) -> tuple[list[str], list[tuple[object, ...]]]:
     return ["name", "x", "mean"], [(labels[i], float(x[i]), float(mean[i])) for i in used]
 
 
-def chosen(lottery: Lottery, row: int) -> dict[str, float]:
-    """The entries of solution `row` that are not 0, by label."""
-    solutions, labels = lottery.solutions, lottery.coordinates.labels
-    span = slice(*solutions.indptr[row : row + 2])
-    entries = zip(solutions.indices[span].tolist(), solutions.data[span].tolist(), strict=True)
-    return {labels[i]: amount for i, amount in entries}
-
-
 def as_dict(lottery: Lottery) -> dict[str, object]:
     """The lottery under its attributes' names. Vectors go by label, and leave out their zeros."""
+    from metaround.lottery.display import chosen_labels
+
     labels = lottery.coordinates.labels
     facts = ("mode", "beta", "stopped", "oracle_calls", "worst_ratio", "slack")
     result: dict[str, object] = {name: getattr(lottery, name) for name in facts}
     if (fair := lottery.fairness) is not None:
         result |= {"rule": fair.rule, "burden": fair.burden, "proven": fair.proven}
         result["worst_chance"] = lottery.worst_chance
-        result["unreachable"] = [fair.people.labels[i] for i in fair.unreachable.tolist()]
-        result["chances"] = dict(
-            zip(fair.people.labels, lottery.flat_chances.tolist(), strict=True)
-        )
+        result["unreachable"] = [fair.people.labels[i] for i in fair.left_out.tolist()]
+        people, counted = fair.people.labels, fair.counted.nonzero()[0].tolist()
+        result["chances"] = {people[i]: float(lottery.flat_chances[i]) for i in counted}
     elif lottery.mode == "exact":
         result |= {"error": lottery.error, "moved": lottery.moved}
     for name, vector in (("x", lottery.point), ("mean", lottery.flat_mean)):
         result[name] = {labels[i]: float(vector[i]) for i in vector.nonzero()[0].tolist()}
     result["weights"] = lottery.weights.tolist()
-    result["solutions"] = [chosen(lottery, row) for row in range(len(lottery.weights))]
+    result["solutions"] = [chosen_labels(lottery, row) for row in range(len(lottery.weights))]
     return result

@@ -34,13 +34,25 @@ def point_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def find_point(problem: Problem, file: str, table: str | None) -> Vector:
-    """The point in `table`, or else the optimum of the relaxation of the problem from `file`."""
-    if table is not None:
-        from metaround.tables import read_vector
+def read_with_point(
+    file: str, point: str | None, reading: dict[str, Any]
+) -> tuple[Problem, Vector]:
+    """The problem in `file`, and the point in the table `point` or else the relaxed optimum."""
+    from metaround import read
+    from metaround.tables import Inputs, read_vector
 
-        return read_vector(table, problem.coordinates.labels, missing=0.0)
+    inputs = Inputs(reading)
+    table = None if point is None else inputs.open(point)
+    problem = read(inputs.open(file), **reading)
+    x = None if table is None else read_vector(table, problem.coordinates.labels, missing=0.0)
+    inputs.require_used()
+    if x is not None:
+        return problem, x
     if problem.cost is None or not problem.has_relaxation:
         raise MetaroundError(f"{file} has no relaxation and costs to optimise. Give --point.")
-    optimum: Vector = problem.relaxation.minimize(problem.sign * problem.cost)
-    return optimum
+    return problem, problem.relaxation.minimize(problem.sign * problem.cost)
+
+
+def beta_note(beta: float, slack: float) -> str:
+    """How far a run has come, for its progress line."""
+    return f"beta {beta:.4f}{' with slack' if slack else ''}"

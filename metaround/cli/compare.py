@@ -7,9 +7,10 @@ import click
 
 from metaround.cli._output import Form, output_options, print_csv, print_json, print_table, say
 from metaround.cli._plot import require_plottable, save_plot
-from metaround.cli._point import find_point, point_options
+from metaround.cli._point import beta_note, point_options, read_with_point
 from metaround.cli._problem import problem_options
 from metaround.cli._progress import progress
+from metaround.cli._time import limited_to
 
 _HEADER = ("method", "beta", "calls", "seconds", "solutions", "stopped", "calls*", "seconds*")
 
@@ -25,7 +26,11 @@ _HEADER = ("method", "beta", "calls", "seconds", "solutions", "stopped", "calls*
     help="Race this method; repeat it for each.  [default: auto, lp, erlp and softboost]",
 )
 @click.option(
-    "--time-limit", default=10.0, show_default=True, metavar="SECONDS", help="For each method."
+    "--time-limit",
+    default=10.0,
+    show_default=True,
+    metavar="SECONDS",
+    help="For each method, and for reading and finding the point.",
 )
 @click.option("--plot", metavar="FILE", help="Draw beta against time and calls: PNG, SVG or PDF.")
 @problem_options
@@ -44,26 +49,32 @@ def command(
 
     FILE holds the problem. Without --point, the point is the optimum of its relaxation.
     """
-    from metaround import compare, read
+    from metaround import compare
 
     require_plottable(plot, file, point, *reading.values())
     if methods:
         settings["methods"] = methods
+    slack = settings["slack"]
     with progress("Comparing") as update:
-        problem = read(file, **reading)
+        with limited_to(settings["time_limit"]):
+            problem, x = read_with_point(file, point, reading)
         race = compare(
-            find_point(problem, file, point),
+            x,
             problem.oracle(oracle),
-            callback=lambda method, now: update(f"{method}: beta {now.beta:.4f}"),
+            callback=lambda method, now: update(f"{method}: {beta_note(now.beta, slack)}"),
             **settings,
         )
     if plot is not None:
         save_plot(plot, race.plot, partial(race.plot, against="oracle_calls"))
     if form == "json":
         entries = [entry._asdict() for entry in race.entries]
-        print_json({"common_beta": race.common_beta, "entries": entries})
+        print_json({"common_beta": race.common_beta, "slack": slack, "entries": entries})
     elif form == "csv":
-        print_csv(race.entries[0]._fields, race.entries)
+        extra = {"slack": slack} if slack else {}
+        rows = [(*entry, *extra.values()) for entry in race.entries]
+        print_csv([*race.entries[0]._fields, *extra], rows)
     else:
         print_table(_HEADER, race.entries)
         say(f"* To beta {race.common_beta:.4f}, which every method reached. Compare these.")
+        if slack:
+            say(f"Every beta here is{race.slack_note}.")

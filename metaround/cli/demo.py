@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from metaround.cli._lottery import chosen, summary, table
+from metaround.cli._lottery import summary, table
 from metaround.cli._output import number, print_table, say
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ _DEPOTS = {
 def command(seed: str) -> None:
     """See it work on a small built-in problem."""
     from metaround import SetCover, metaround
+    from metaround.lottery.display import chosen_labels
 
     cover = SetCover(_DEPOTS)
     x = cover.relaxation.minimize(cover.cost)
@@ -42,7 +43,7 @@ def command(seed: str) -> None:
         f"The best fractional plan, x, opens {number(x.sum())} depots in all. But nobody can open "
         "part of a depot, so metaround turns x into a lottery over real plans:"
     )
-    plans = [", ".join(chosen(lottery, row)) for row in range(len(lottery.weights))]
+    plans = [", ".join(chosen_labels(lottery, row)) for row in range(len(lottery.weights))]
     print_table(["chance", "open depots"], zip(lottery.weights, plans, strict=True))
     say("")
     _explain("Every plan serves every town. This is how often each depot is open, beside x:")

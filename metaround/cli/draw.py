@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from metaround.cli._lottery import chosen
 from metaround.cli._output import Form, output_options, print_csv, print_json, say
 
 if TYPE_CHECKING:
@@ -37,28 +36,44 @@ def command(
         raise click.UsageError("Give one of --seed, --tickets and --schedule.")
     if number is not None and seed is None:
         raise click.UsageError("--number goes with --seed.")
-    from metaround.lottery import Lottery
+    from metaround.lottery import Lottery, spread
 
     lottery = Lottery.load(path)
     if seed is not None:
         _show_draw(lottery, seed, number or 0, form)
     elif tickets is not None:
-        _show_listing(lottery.tickets(tickets), form)
+        _show_listing(spread.tickets(lottery, tickets), form)
     elif schedule is not None:
-        _show_listing(lottery.schedule(schedule), form)
+        _show_listing(spread.schedule(lottery, schedule), form)
+
+
+def _heading(lottery: Lottery) -> list[str]:
+    from metaround.lottery.display import unfinished
+
+    return [f"Lottery SHA-256: {lottery.sha256}", *filter(None, [unfinished(lottery)])]
+
+
+def _facts(lottery: Lottery) -> dict[str, object]:
+    from metaround.lottery.display import unfinished
+
+    facts: dict[str, object] = {"sha256": lottery.sha256}
+    if caveat := unfinished(lottery):
+        facts |= {"warning": caveat, "stopped": lottery.stopped, "error": lottery.error}
+    return facts | ({"slack": lottery.slack} if lottery.slack else {})
 
 
 def _show_draw(lottery: Lottery, seed: str, number: int, form: Form) -> None:
-    from metaround.lottery.display import entries
+    from metaround.lottery.display import chosen_labels, entries
+    from metaround.lottery.draws import drawn_row, interval_ends
 
-    row = lottery.draw_row(seed, number)
-    weight, solution = float(lottery.weights[row]), chosen(lottery, row)
+    row = drawn_row(interval_ends(lottery.weights), seed, number)
+    weight, solution = float(lottery.weights[row]), chosen_labels(lottery, row)
     if form == "json":
-        facts = {"sha256": lottery.sha256, "seed": seed, "number": number, "row": row}
+        facts = {**_facts(lottery), "seed": seed, "number": number, "row": row}
         print_json({**facts, "weight": weight, "solution": solution})
         return
     say(
-        f"Lottery SHA-256: {lottery.sha256}",
+        *_heading(lottery),
         f'Seed "{seed}"{f", draw {number}," if number else ""} gives solution {row + 1} of '
         f"{len(lottery.weights)}, whose chance was {weight:.4g}:",
         err=form == "csv",
@@ -70,19 +85,21 @@ def _show_draw(lottery: Lottery, seed: str, number: int, form: Form) -> None:
 
 
 def _show_listing(listing: Listing, form: Form) -> None:
-    from metaround.lottery.display import entries
+    from metaround.lottery.bounds import at_most
+    from metaround.lottery.display import chosen_labels, entries
 
     lottery, rows, deviation = listing.lottery, listing.rows.tolist(), listing.deviation
-    solutions = {row: chosen(lottery, row) for row in set(rows)}
+    solutions = {row: chosen_labels(lottery, row) for row in set(rows)}
     if form == "json":
-        facts = {"sha256": lottery.sha256, "deviation": deviation, "rows": rows}
+        facts = {**_facts(lottery), "deviation": deviation, "rows": rows}
         print_json({**facts, "solutions": [solutions[row] for row in rows]})
         return
+    most = at_most(deviation, 3)
     say(
-        f"Lottery SHA-256: {lottery.sha256}",
-        f"Drawing one ticket changes no chance by more than {deviation:.3g}."
+        *_heading(lottery),
+        f"Drawing one ticket changes no chance by more than {most}."
         if listing.unit == "ticket"
-        else f"No running total is ever more than {deviation:.3g} ahead of its due, or behind.",
+        else f"No running total is ever more than {most} ahead of its due, or behind.",
         err=form == "csv",
     )
     numbered = enumerate(rows, 1)
@@ -93,4 +110,5 @@ def _show_listing(listing: Listing, form: Form) -> None:
         print_csv([listing.unit, "name", "value"], lines)
     else:
         words = {row: ", ".join(entries(lottery, row)) for row in solutions}
-        say(*(f"{listing.unit} {k}: {words[row]}" for k, row in numbered))
+        for k, row in numbered:
+            say(f"{listing.unit} {k}: {words[row]}")

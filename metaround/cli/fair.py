@@ -10,6 +10,8 @@ from metaround.cli._lottery import report
 from metaround.cli._output import Form, output_options, require_savable
 from metaround.cli._problem import problem_options
 from metaround.cli._progress import progress
+from metaround.cli._shares import read_with_shares
+from metaround.cli._time import limited_to
 
 if TYPE_CHECKING:
     from metaround.lottery.fairness import Rule
@@ -27,7 +29,9 @@ if TYPE_CHECKING:
 @click.option("--shares", metavar="FILE", help="Rows of person, coordinate and, perhaps, amount.")
 @click.option("--burden", is_flag=True, default=None, help="Being chosen is a duty to share out.")
 @click.option("--oracle", metavar="NAME", help="One of the problem's oracles.")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="Stop the search after this.")
+@click.option(
+    "--time-limit", type=float, metavar="SECONDS", help="Stop after this, reading included."
+)
 @click.option("--out", metavar="FILE", help="Save the lottery here, and print its SHA-256.")
 @problem_options
 @output_options
@@ -46,17 +50,16 @@ def command(
     assignment with costs, gains or --optional, to its people. Ctrl-C ends the search and gives
     the best lottery so far.
     """
-    from metaround import fair, read
-    from metaround.api.shares import read_shares
+    from metaround import fair
 
     require_savable(out, file, shares, *reading.values())
-    with progress("Finding fair chances") as update:
-        problem = read(file, **reading)
+    with progress("Finding fair chances") as update, limited_to(settings["time_limit"]):
+        problem, given = read_with_shares(file, shares, reading)
         own = None if problem.people() is None else "people"
         lottery = fair(
             problem,
             rule,
-            shares=own if shares is None else read_shares(shares, problem.coordinates),
+            shares=own if given is None else given,
             callback=lambda now: update(f"{now.worst_chance:.4g}, {now.oracle_calls:,} calls"),
             **settings,
         )

@@ -8,11 +8,13 @@ import click
 
 from metaround.cli._lottery import report
 from metaround.cli._output import Form, number, output_options, require_savable, say
-from metaround.cli._point import find_point, point_options
+from metaround.cli._point import beta_note, point_options, read_with_point
 from metaround.cli._problem import problem_options
 from metaround.cli._progress import progress
+from metaround.cli._time import limited_to
 
 if TYPE_CHECKING:
+    from metaround.arrays import Vector
     from metaround.lottery import Lottery
     from metaround.problem import Problem
 
@@ -23,7 +25,9 @@ if TYPE_CHECKING:
 @click.option("--out", metavar="FILE", help="Save the lottery here, and print its SHA-256.")
 @click.option("--method", metavar="NAME", default="auto", help="auto, lp, erlp or softboost.")
 @click.option("--target-beta", "target", type=float, help="Stop once beta is this good.")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="Stop the search after this.")
+@click.option(
+    "--time-limit", type=float, metavar="SECONDS", help="Stop after this, reading included."
+)
 @problem_options
 @output_options
 def command(
@@ -40,43 +44,48 @@ def command(
     FILE holds the problem. Without --point, the point is the optimum of its relaxation.
     Ctrl-C ends the search and gives the best lottery so far.
     """
-    from metaround import metaround, read
+    from metaround import metaround
 
     require_savable(out, file, point, *reading.values())
-    with progress("Rounding") as update:
-        update("reading")
-        problem = read(file, **reading)
+    slack = settings["slack"]
+    with progress("Rounding") as update, limited_to(settings["time_limit"]):
+        update("reading, and finding the point")
+        problem, x = read_with_point(file, point, reading)
         name = problem.oracle(oracle).name
-        update("finding the point")
         lottery = metaround(
-            find_point(problem, file, point),
+            x,
             problem if oracle is None else problem.oracle(oracle),
-            callback=lambda now: update(f"beta {now.beta:.4f}, {now.oracle_calls:,} oracle calls"),
+            callback=lambda now: update(
+                f"{beta_note(now.beta, slack)}, {now.oracle_calls:,} oracle calls"
+            ),
             **settings,
         )
     # Left to itself, exact mode picks among the oracles that take losses of both signs.
     used = None if oracle is None and lottery.mode == "exact" else name
-    costs = _costs(problem, lottery)
+    costs = _costs(problem, x, lottery)
     if form == "text":
         origin = f"read from {point}" if point else "the optimum of the relaxation"
         say(
             f"{file}: {problem.n:,} coordinates{f', {used} oracle' if used else ''}.",
-            f"x is {origin}; it uses {(lottery.point != 0).sum():,} of them.",
+            f"x is {origin}; it uses {((x if slack else lottery.point) != 0).sum():,} of them.",
         )
         if problem.cost is not None:
             what = "cost" if problem.sense == "min" else "gain"
-            of_x, of_draw = map(number, costs.values())
+            of_x, of_draw = number(costs["x_cost"]), number(costs["mean_cost"])
             say(f"The {what} of x is {of_x}; a draw's expected {what} is {of_draw}.")
+            if slack:
+                of_both = number(costs["x_with_slack_cost"])
+                say(f"The {what} of x + slack, to which beta refers, is {of_both}.")
             if lottery.mode != "exact" and (problem.cost < 0).any():
                 say(f"Some of these {what}s are negative, so beta promises nothing about them.")
     report(lottery, form, out, {"oracle": used, **costs})
 
 
-def _costs(problem: Problem, lottery: Lottery) -> dict[str, float]:
-    """What x and a draw are worth under the problem's own objective."""
+def _costs(problem: Problem, x: Vector, lottery: Lottery) -> dict[str, float]:
+    """What the given x and a draw are worth under the problem's own objective."""
     if problem.cost is None:
         return {}
-    return {
-        "x_cost": float(problem.cost @ lottery.point),
-        "mean_cost": float(problem.cost @ lottery.flat_mean),
-    }
+    points = {"x_cost": x, "mean_cost": lottery.flat_mean}
+    if lottery.slack:
+        points["x_with_slack_cost"] = lottery.point
+    return {name: float(problem.cost @ point) for name, point in points.items()}

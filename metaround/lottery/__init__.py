@@ -1,5 +1,6 @@
 """The result of rounding: solutions, weights, and the certificate that follows from them."""
 
+import logging
 from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ from metaround.arrays import Mode, Stopped, Vector
 from metaround.coordinates import Coordinates, Form
 from metaround.errors import MetaroundError
 from metaround.lottery import display, draws, file, spread, verification
+from metaround.lottery.checks import Checks
 from metaround.lottery.fairness import Fairness
 from metaround.problem import Problem
 from metaround.text import FilePath
@@ -27,6 +29,7 @@ class Lottery:
     entry of the given x was changed to make it attainable. `worst_ratio` is the worst ratio
     of the oracle's cost to that point's cost among the calls made. `mean`, `beta`, `error` and
     `chances` are computed from the solutions and weights, so they hold however the search ended.
+    If the lottery was `loaded` from a file, all else is only what that file claims.
     """
 
     point: Vector
@@ -42,6 +45,7 @@ class Lottery:
     slack: float = 0.0
     moved: float = 0.0
     fairness: Fairness | None = None
+    loaded: bool = False
 
     def __post_init__(self) -> None:
         for array in (self.point, self.weights, self.solutions.data):
@@ -114,7 +118,7 @@ class Lottery:
     @property
     def unreachable(self) -> list[Hashable]:
         """The people of a fair lottery who get nothing from any solution."""
-        return [self._fairness.people.names[i] for i in self._fairness.unreachable.tolist()]
+        return [self._fairness.people.names[i] for i in self._fairness.left_out.tolist()]
 
     @property
     def worst_chance(self) -> float:
@@ -142,8 +146,16 @@ class Lottery:
     def _interval_ends(self) -> list[int]:
         return draws.interval_ends(self.weights)
 
+    def _warn_if_unfinished(self) -> None:
+        """Once is enough, however many draws are made."""
+        if "_warned" not in vars(self):
+            vars(self)["_warned"] = True
+            if caveat := display.unfinished(self):
+                logging.getLogger("metaround").warning(caveat)
+
     def draw_row(self, seed: draws.Seed, number: int = 0) -> int:
         """The row of `solutions` that `draw` returns."""
+        self._warn_if_unfinished()
         return draws.drawn_row(self._interval_ends, seed, number)
 
     def draw(self, seed: draws.Seed, number: int = 0) -> Any:
@@ -159,6 +171,7 @@ class Lottery:
 
         The result's `deviation` is the most that any chance differs.
         """
+        self._warn_if_unfinished()
         return spread.tickets(self, m)
 
     def schedule(self, days: int) -> spread.Listing:
@@ -166,14 +179,21 @@ class Lottery:
 
         The result's `deviation` is the most that any total is ever ahead or behind.
         """
+        self._warn_if_unfinished()
         return spread.schedule(self, days)
 
-    def verify(self, problem: Problem | None = None) -> list[str]:
+    def verify(
+        self, problem: Problem | None = None, *, shares: Any = None, time_limit: float | None = 60.0
+    ) -> Checks:
         """Recheck the weights, the certificate and, given `problem`, every solution.
 
-        Return the checks that were made, as sentences, or raise at the first that fails.
+        For a fair lottery, `problem` also tests who is unreachable, that no lottery does better
+        by the worst off, and the shares: the problem's own, or `shares` as `fair` takes them.
+
+        A contradiction raises. The result lists the checks that passed, as sentences; its
+        `not_checked` lists the rest, such as what `time_limit` seconds were not enough for.
         """
-        return verification.verify(self, problem)
+        return verification.verify(self, problem, shares, time_limit)
 
     @cached_property
     def sha256(self) -> str:

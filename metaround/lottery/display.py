@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.coordinates import label_of
 from metaround.errors import require_choice
+from metaround.lottery.bounds import at_least, at_most
 from metaround.text import shortened
 
 if TYPE_CHECKING:
@@ -42,77 +42,137 @@ def worst_off(lottery: "Lottery") -> str:
     return f"{'highest' if what == 'burden' else 'lowest'} {what}"
 
 
+def best_worst(lottery: "Lottery") -> str:
+    """What follows "no" in the claim that the worst off could not do better."""
+    way = "lower" if measure(lottery) == "burden" else "higher"
+    return f"lottery has a {way} {worst_off(lottery)}"
+
+
+def rounded_point(lottery: "Lottery") -> str:
+    """The point to which beta refers."""
+    return f"x + slack {lottery.slack:g}" if lottery.slack else "x"
+
+
+def beta_bound(lottery: "Lottery") -> str:
+    return (at_least if lottery.mode == "pack" else at_most)(lottery.beta, 5)
+
+
+def _worst_bound(lottery: "Lottery") -> str:
+    return (at_most if measure(lottery) == "burden" else at_least)(lottery.worst_chance)
+
+
+def _multiple_of_point(lottery: "Lottery") -> str:
+    point = f"({rounded_point(lottery)})" if lottery.slack else "x"
+    return f"{beta_bound(lottery)} * {point}"
+
+
 def one_line(lottery: "Lottery") -> str:
     if (fair := lottery.fairness) is not None:
-        claim = f"{fair.rule}, {worst_off(lottery)} {lottery.worst_chance:.4g}"
-        claim += f", {len(fair.unreachable):,} unreachable" if len(fair.unreachable) else ""
+        claim = f"{fair.rule}, {worst_off(lottery)} {_worst_bound(lottery)}"
+        if left_out := len(fair.left_out):
+            known = "listed as unreachable" if lottery.loaded else "unreachable"
+            claim += f", {left_out:,} {known if fair.proven else 'not reached'}"
+        claim += "" if fair.proven else ", unproven"
     elif lottery.mode == "exact":
-        claim = "mean = x" if lottery.is_exact else f"mean within {lottery.error:.3g} of x"
+        claim = "mean = x" if lottery.is_exact else f"mean within {at_most(lottery.error, 3)} of x"
     else:
-        claim = f"mean {'<=' if lottery.mode == 'cover' else '>='} {lottery.beta:.5g} * x"
+        claim = f"mean {'<=' if lottery.mode == 'cover' else '>='} {_multiple_of_point(lottery)}"
     effort = f"{count(lottery.oracle_calls, 'oracle call')}, {lottery.stopped}"
+    effort += ", the file claims" if lottery.loaded else ""
     return f"<Lottery of {count(len(lottery.weights), 'solution')}: {claim}; {effort}>"
 
 
 def promises(lottery: "Lottery") -> list[str]:
     """What the lottery guarantees and what it does not, as plain sentences."""
-    beta = f"{lottery.beta:.5g}"
+    beta, x = beta_bound(lottery), "x + slack" if lottery.slack else "x"
     if lottery.fairness is not None:
         lines = _fair_promises(lottery)
     elif lottery.mode == "cover":
         lines = [
             f"beta = {beta}: on average, a draw uses each coordinate at most {beta} times as "
-            "much as x does.",
+            f"much as {x} does.",
             f"So under any non-negative costs, its expected cost is at most {beta} times that "
-            "of x. One draw may cost more.",
+            f"of {x}. One draw may cost more.",
         ]
     elif lottery.mode == "pack":
         lines = [
             f"beta = {beta}: on average, a draw uses each coordinate at least {beta} times as "
-            "much as x does.",
+            f"much as {x} does.",
             f"So under any non-negative gains, its expected gain is at least {beta} times that "
-            "of x. One draw may gain less.",
+            f"of {x}. One draw may gain less.",
         ]
     elif lottery.is_exact:
         lines = ["beta = 1: on average, a draw uses each coordinate exactly as much as x does."]
     else:
-        lines = [f"It is not exact: the average draw is up to {lottery.error:.3g} away from x."]
+        lines = [f"It is not exact: the average draw is up to {_error(lottery)} away from x."]
     if lottery.slack:
-        lines.append(f"Here x includes a slack of {lottery.slack:g} on every coordinate.")
+        lines.append(f"The slack adds {lottery.slack:g} to every coordinate of x.")
     if lottery.moved:
-        lines.append(f"The given x was moved by at most {lottery.moved:.3g} to be attainable.")
+        moved = f"the given x was moved by at most {at_most(lottery.moved, 3)} to be attainable."
+        lines.append(_claimed(lottery, moved))
     return [*lines, *filter(None, [_STOPPED[lottery.stopped]])]
+
+
+def _error(lottery: "Lottery") -> str:
+    return at_most(lottery.error, 3)
+
+
+def _claimed(lottery: "Lottery", claim: str) -> str:
+    """A sentence for what only the run that made the lottery can have established."""
+    return f"The file claims that {claim}" if lottery.loaded else claim[0].upper() + claim[1:]
 
 
 def _fair_promises(lottery: "Lottery") -> list[str]:
     fair = lottery.fairness
     assert fair is not None
-    worst, left_out = f"{lottery.worst_chance:.4g}", len(fair.unreachable)
+    worst, left_out = _worst_bound(lottery), fair.left_out.tolist()
     if fair.burden:
-        lines = [f"Nobody's expected burden is above {worst}."]
-        best = "No lottery has a lower highest burden"
+        bound = f"nobody's expected burden is above {worst}."
     else:
         what = "a chance" if measure(lottery) == "chance" else "an expected share"
-        lines = [f"Everyone{' reachable' if left_out else ''} has {what} of at least {worst}."]
-        best = f"No lottery has a higher {worst_off(lottery)}"
+        who = " reachable" if fair.proven else " reached"
+        bound = f"everyone{who if left_out else ''} has {what} of at least {worst}."
+    lines = [_claimed(lottery, bound)]
     if fair.proven:
         then = ", nor then does better for the next worst off, and so on"
-        lines.append(f"{best}{then if fair.rule == 'leximin' else ''}.")
+        then = then if fair.rule == "leximin" else ""
+        lines.append(_claimed(lottery, f"no {best_worst(lottery)}{then}."))
     else:
-        lines.append(f"It is the best {fair.rule} lottery found, but is not proven the best.")
+        found = f"it is the best {fair.rule} lottery found, but is not proven the best."
+        lines.append(_claimed(lottery, found))
     if left_out:
-        names = shortened([fair.people.labels[i] for i in fair.unreachable.tolist()])
-        lines.append(f"No solution {'can include' if fair.proven else 'found includes'}: {names}.")
+        names = shortened([fair.people.labels[i] for i in left_out])
+        verb = "can include" if fair.proven else "found includes"
+        lines.append(_claimed(lottery, f"no solution {verb}: {names}."))
     lines.append("This is about each person alone, not about who is drawn together.")
     return lines
 
 
+def unfinished(lottery: "Lottery") -> str | None:
+    """What whoever draws must know, if an exact or a fair lottery is not what was asked for."""
+    if lottery.fairness is not None and lottery.stopped != "converged":
+        return f"This lottery is unfinished. {_STOPPED[lottery.stopped]}"
+    if lottery.mode == "exact" and not lottery.is_exact:
+        return (
+            f"This lottery is unfinished and not exact: its mean is up to {_error(lottery)} from x."
+        )
+    return None
+
+
 def entries(lottery: "Lottery", row: int) -> list[str]:
-    """The names that solution `row` chooses, with any amount other than 1."""
+    """The labels that solution `row` chooses, with any amount other than 1."""
     return [
-        label_of(name) if amount == 1 else f"{label_of(name)} ({amount:.9g})"
-        for name, amount in lottery.chosen(row).items()
+        label if amount == 1 else f"{label} ({amount:.9g})"
+        for label, amount in chosen_labels(lottery, row).items()
     ]
+
+
+def chosen_labels(lottery: "Lottery", row: int) -> dict[str, float]:
+    """The entries of solution `row` that are not 0, by label."""
+    solutions, labels = lottery.solutions, lottery.coordinates.labels
+    span = slice(*solutions.indptr[row : row + 2])
+    chosen = zip(solutions.indices[span].tolist(), solutions.data[span].tolist(), strict=True)
+    return {labels[i]: amount for i, amount in chosen}
 
 
 def html(lottery: "Lottery", shown: int = 10) -> str:
@@ -150,5 +210,11 @@ def plot(lottery: "Lottery", ax: Any, kind: str | None) -> Any:
     if kind == "weights":
         return plots.weights(lottery.weights, ax)
     if kind == "mean" or lottery.fairness is None:
-        return plots.mean_against_point(lottery.point, lottery.flat_mean, lottery.beta, ax)
-    return plots.chances(lottery.flat_chances, lottery.fairness.people.labels, measure(lottery), ax)
+        bound = f"mean = {_multiple_of_point(lottery)}"
+        point, mean = lottery.point, lottery.flat_mean
+        return plots.mean_against_point(
+            point, mean, lottery.beta, ax, x_label=rounded_point(lottery), beta_label=bound
+        )
+    counted, labels = np.flatnonzero(lottery.fairness.counted), lottery.fairness.people.labels
+    names = [labels[i] for i in counted.tolist()]
+    return plots.chances(lottery.flat_chances[counted], names, measure(lottery), ax)

@@ -1,8 +1,11 @@
 """To whom a fair lottery is fair, and in what sense."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from metaround.arrays import Indices
@@ -25,3 +28,30 @@ class Fairness:
     shares: csr_array | None
     unreachable: Indices
     proven: bool
+
+    @cached_property
+    def of_coordinates(self) -> bool:
+        """Whether the people are the coordinates, or those of them that the problem allows."""
+        if (shares := self.shares) is None:
+            return True
+        allowed = np.diff(shares.indptr) > 0
+        square = shares.shape[0] == shares.shape[1] and len(self.people.shape) == 2
+        return square and not (shares != shares_of_allowed(allowed)).nnz
+
+    @cached_property
+    def counted(self) -> NDArray[np.bool_]:
+        """All the people, but for the pairs of an assignment that were never allowed."""
+        if self.shares is None or not self.of_coordinates:
+            return np.ones(self.people.n, np.bool_)
+        return np.asarray(np.diff(self.shares.indptr) > 0)
+
+    @property
+    def left_out(self) -> Indices:
+        """Those of `unreachable` who are `counted`."""
+        return self.unreachable[self.counted[self.unreachable]]
+
+
+def shares_of_allowed(allowed: NDArray[np.bool_]) -> csr_array:
+    """Shares under which each allowed coordinate is a person, and the others stand for nobody."""
+    own = np.flatnonzero(allowed)
+    return csr_array((np.ones(len(own)), (own, own)), shape=(len(allowed), len(allowed)))

@@ -183,6 +183,7 @@ def _from_file(kind: type["Lottery"], saved: _File) -> "Lottery":
         slack=saved.slack,
         moved=saved.moved,
         fairness=None if saved.fairness is None else _from_fair(saved.fairness, coordinates),
+        loaded=True,
     )
 
 

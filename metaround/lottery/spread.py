@@ -11,11 +11,13 @@ from metaround.arrays import Indices, Vector
 from metaround.errors import require_whole
 from metaround.limits import MAX_DAYS, MAX_TICKETS, require_at_most
 from metaround.lottery import display
+from metaround.lottery.bounds import at_most
 
 if TYPE_CHECKING:
     from metaround.lottery import Lottery
 
 _AFFORDABLE = 2e9  # Entries that balancing may visit, which takes a few seconds.
+_AT_ONCE = 200_000  # Entries of a schedule's days that are in memory together.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +33,9 @@ class Listing:
     unit: Literal["ticket", "day"]
 
     def __repr__(self) -> str:
-        return f"<{display.count(len(self), self.unit)}, largest deviation {self.deviation:.4g}>"
+        source = " of an unfinished lottery" if display.unfinished(self.lottery) else ""
+        size = display.count(len(self), self.unit)
+        return f"<{size}{source}, largest deviation {at_most(self.deviation)}>"
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -87,7 +91,7 @@ def schedule(lottery: "Lottery", days: int) -> Listing:
     options = [_as_they_fall_due(lottery.weights, days)]
     if days * amounts.nnz <= _AFFORDABLE:
         options.append(_herded(amounts, mean, days))
-    deviations = [_running_deviation(amounts[rows], mean) for rows in options]
+    deviations = [_running_deviation(amounts, rows, mean) for rows in options]
     return Listing(lottery, options[np.argmin(deviations)], min(deviations), "day")
 
 
@@ -136,15 +140,22 @@ def _exchanged(amounts: csr_array, rows: Indices, total: Vector) -> Indices:
     return rows
 
 
-def _running_deviation(daily: csr_array, mean: Vector) -> float:
-    """A total is furthest from its due on a day that changes it, the day before, or the last."""
+def _running_deviation(amounts: csr_array, rows: Indices, mean: Vector) -> float:
+    """The most that a total is ever ahead or behind, worked out for a stretch of days at a time."""
+    days = max(1, _AT_ONCE // int(np.diff(amounts.indptr).max(initial=1)))
+    ahead, deviation = np.zeros(len(mean)), 0.0
+    for start in range(0, len(rows), days):
+        daily = amounts[rows[start : start + days]]
+        deviation = max(deviation, _deviation_within(daily, mean, ahead))
+        ahead += daily.sum(axis=0) - daily.shape[0] * mean
+    return max(deviation, float(np.abs(ahead).max(initial=0.0)))
+
+
+def _deviation_within(daily: csr_array, mean: Vector, ahead: Vector) -> float:
+    """But for the last day, a total is furthest off on a day that changes it, or the day before."""
     by_column = daily.tocsc()
     lengths, given = np.diff(by_column.indptr), np.append(0.0, np.cumsum(by_column.data))
-    after = given[1:] - np.repeat(given[by_column.indptr[:-1]], lengths)
+    after = given[1:] + np.repeat(ahead - given[by_column.indptr[:-1]], lengths)
     rate, earlier = np.repeat(mean, lengths), by_column.indices
-    gaps = (
-        after - (earlier + 1) * rate,
-        after - by_column.data - earlier * rate,
-        daily.sum(axis=0) - daily.shape[0] * mean,
-    )
+    gaps = (after - (earlier + 1) * rate, after - by_column.data - earlier * rate)
     return max(float(np.abs(gap).max(initial=0.0)) for gap in gaps)

@@ -1,49 +1,95 @@
-"""Rechecking a lottery by plain arithmetic, with no oracle and no rounding method."""
+"""Rechecking a lottery: its own arithmetic, and what it says of a problem."""
 
+from contextlib import suppress
 from math import fsum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from metaround.arrays import Indices
-from metaround.errors import MetaroundError
-from metaround.lottery.display import count, worst_off
+from metaround.clock import OutOfTimeError, time_budget, time_left
+from metaround.errors import MetaroundError, require_number
+from metaround.lottery.bounds import at_most
+from metaround.lottery.checks import Checks
+from metaround.lottery.display import count, rounded_point, worst_off
+from metaround.lottery.fair_verification import FairClaims, list_as_unchecked
 from metaround.problem import Problem
 
 if TYPE_CHECKING:
     from metaround.lottery import Lottery
 
 
-def verify(lottery: "Lottery", problem: Problem | None) -> list[str]:
+def verify(
+    lottery: "Lottery", problem: Problem | None, shares: Any, time_limit: float | None
+) -> Checks:
+    if time_limit is not None:
+        require_number(time_limit, "time_limit", 0)
+    if shares is not None and (problem is None or lottery.fairness is None):
+        raise MetaroundError("Shares can be checked only for a fair lottery, given its problem.")
     weights = lottery.weights
     if not (weights >= 0).all() or abs(fsum(weights) - 1) > 1e-9:
         raise MetaroundError("The weights must be at least 0 and add up to 1.")
-    checks = ["The weights are not negative, and add up to 1.", _certificate(lottery)]
+    checks = Checks(["The weights are not negative, and add up to 1.", _certificate(lottery)])
     if problem is None:
+        checks.not_checked.append(
+            "Whether the solutions solve your problem. That needs the problem."
+        )
+        list_as_unchecked(lottery, checks)
         return checks
     if not isinstance(problem, Problem):
         raise MetaroundError(f"Expected a problem, not {type(problem).__name__}.")
     if not problem.can_test:
         raise MetaroundError("The problem cannot test solutions. Give it is_solution=.")
-    positions, solution = _positions(lottery, problem), np.zeros(problem.n)
-    for row in range(len(weights)):
-        solution[positions] = lottery.flat_solution(row)
-        if reason := problem.fault(solution):
-            raise MetaroundError(f"Solution {row + 1} does not solve the problem: {reason}.")
-    return [*checks, f"Every solution solves the problem ({count(len(weights), 'solution')})."]
+    if lottery.coordinates.n != problem.n and (
+        earlier := getattr(problem, "earlier_reading", None)
+    ):
+        with suppress(MetaroundError):
+            if (as_saved := earlier()).n == lottery.coordinates.n:
+                problem = as_saved
+                checks.append("Its coordinates are the file's as an earlier version read it.")
+    positions = _positions(lottery, problem)
+    with time_budget(time_limit):
+        _check_solutions(lottery, problem, positions, checks)
+        if lottery.fairness is not None:
+            FairClaims(lottery, problem, positions, checks).check(shares)
+    return checks
 
 
 def _certificate(lottery: "Lottery") -> str:
-    if lottery.fairness is not None:
+    if (fair := lottery.fairness) is not None:
         worst = worst_off(lottery)
-        if left_out := len(lottery.fairness.unreachable):
+        if left_out := len(fair.left_out):
             worst += f" of all but the {left_out:,} listed as unreachable"
-        return f"The {worst}, from the solutions and weights, is {lottery.worst_chance:.9g}."
+        own = "solutions and weights" if fair.of_coordinates else "solutions, weights and shares"
+        return f"The {worst}, from the lottery's {own}, is {lottery.worst_chance:.9g}."
     if lottery.mode != "exact":
-        return f"beta, from the solutions and weights, is {lottery.beta:.9g}."
+        against = f" against {rounded_point(lottery)}" if lottery.slack else ""
+        return f"beta{against}, from the solutions and weights, is {lottery.beta:.9g}."
     if lottery.stopped == "converged" and not lottery.is_exact:
         raise MetaroundError(f"The mean is {lottery.error:.3g} from x, so it is not exact.")
-    return f"The mean, from the solutions and weights, is within {lottery.error:.2g} of x."
+    return f"The mean, from the solutions and weights, is within {at_most(lottery.error, 2)} of x."
+
+
+def _check_solutions(
+    lottery: "Lottery", problem: Problem, positions: Indices, checks: Checks
+) -> None:
+    total, solution = len(lottery.weights), np.zeros(problem.n)
+    for row in range(total):
+        solution[positions] = lottery.flat_solution(row)
+        try:
+            if time_left() <= 0:
+                raise OutOfTimeError
+            reason = problem.fault(solution)
+        except OutOfTimeError:
+            checks.out_of_time(f"Whether {total - row:,} of the {total:,} solutions are sound")
+            return
+        if reason:
+            raise MetaroundError(f"Solution {row + 1} does not solve the problem: {reason}.")
+    if problem.tests_solutions:
+        checks.append(f"Every solution solves the problem ({count(total, 'solution')}).")
+    else:
+        checks.append(f"Every solution lies in the relaxation ({count(total, 'solution')}).")
+        checks.not_checked.append("Whether they solve the problem. Give it is_solution=.")
 
 
 def _positions(lottery: "Lottery", problem: Problem) -> Indices:

@@ -10,7 +10,11 @@ from metaround.plots.axes import axes
 
 
 def race(
-    lines: Mapping[str, tuple[Vector, Vector]], common: float, effort: str, ax: Any = None
+    lines: Mapping[str, tuple[Vector, Vector]],
+    common: float,
+    effort: str,
+    measure: str,
+    ax: Any = None,
 ) -> Any:
     """Each method's best beta against its effort, with the level at which they are compared."""
     ax = axes(ax)
@@ -21,6 +25,6 @@ def race(
     # The first lotteries can be a thousand times worse than the last, and would flatten the rest.
     betas = np.concatenate([beta for _, beta in lines.values()])
     ax.set_ylim(0.97 * max(betas.min(), common / 2), 1.03 * min(betas.max(), 1.6 * common) + 1e-9)
-    ax.set(xscale="log", xlabel=effort, ylabel="β")
+    ax.set(xscale="log", xlabel=effort, ylabel=measure)
     ax.legend()
     return ax

@@ -11,15 +11,17 @@ from metaround.plots.axes import axes
 _MOST_NAMES = 40
 
 
-def mean_against_point(x: Vector, mean: Vector, beta: float, ax: Any = None) -> Any:
+def mean_against_point(
+    x: Vector, mean: Vector, beta: float, ax: Any, *, x_label: str, beta_label: str
+) -> Any:
     """One dot a coordinate, with the line of beta that bounds them."""
     ax, used = axes(ax), (x != 0) | (mean != 0)
     ends = np.array([x.min(initial=0.0), x.max()])
-    ax.plot(ends, ends, color="0.6", linestyle=":", label="mean = x")
+    ax.plot(ends, ends, color="0.6", linestyle=":", label=f"mean = {x_label}")
     if beta != 1 and np.isfinite(beta):
-        ax.plot(ends, beta * ends, color="C1", label=f"mean = {beta:.4g} x")
+        ax.plot(ends, beta * ends, color="C1", label=beta_label)
     ax.scatter(x[used], mean[used], s=14, alpha=0.7, zorder=3, label="coordinates")
-    ax.set(xlabel="x", ylabel="mean of the lottery")
+    ax.set(xlabel=x_label, ylabel="mean of the lottery")
     ax.legend(loc="upper left")
     return ax
 

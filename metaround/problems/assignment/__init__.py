@@ -1,6 +1,6 @@
 """Assignment: people to places, with capacities and forbidden pairs."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sized
 from itertools import product
 from numbers import Integral
 from typing import Any, Literal
@@ -10,7 +10,7 @@ from scipy.sparse import csc_array, csr_array
 
 from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates, as_floats, is_pandas
-from metaround.errors import InfeasibleError, MetaroundError
+from metaround.errors import InfeasibleError, MetaroundError, require_list
 from metaround.limits import MAX_COORDINATES, require_at_most
 from metaround.oracle import Oracle
 from metaround.problem import Problem
@@ -50,27 +50,31 @@ class Assignment(Problem):
     ) -> None:
         choices, priced = None, None
         if isinstance(rows, Mapping):
+            for listed in rows.values():
+                _require_size(rows, listed)
             choices = {row: _listed(listed, row) for row, listed in rows.items()}
             if columns is None:
                 columns = dict.fromkeys(name for listed in choices.values() for name in listed)
         elif _is_matrix(rows):
             if columns is not None or cost is not None:
                 raise MetaroundError("A cost matrix gives the columns and the costs. Drop those.")
+            _require_size(*((rows, rows[0]) if isinstance(rows, list) else rows.shape))
             matrix = as_floats(rows, "The cost")
             priced = np.isfinite(matrix)
             cost = np.where(priced, matrix, 0.0)
             rows, columns = rows.axes if is_pandas(rows, "DataFrame") else matrix.shape
+        _require_size(rows, rows if columns is None else columns)
         self.rows = _side(rows, "rows")
         self.columns = Coordinates(self.rows.n) if columns is None else _side(columns, "columns")
         shape, named = (self.rows.n, self.columns.n), self.rows.named or self.columns.named
-        require_at_most(shape[0] * shape[1], MAX_COORDINATES, "Rows times columns")
+        _require_size(*shape)
         pairs = Coordinates(shape, product(self.rows.names, self.columns.names) if named else None)
 
         self.optional, self.capacity = bool(optional), self._capacities(capacity)
         self.allowed = ~_marked(() if forbidden is None else forbidden, pairs, "forbidden")
         if choices is not None:
-            listed = [(row, name) for row, names in choices.items() for name in names]
-            self.allowed &= _marked(listed, pairs, "The allowed pairs")
+            wished = [(row, name) for row, names in choices.items() for name in names]
+            self.allowed &= _marked(wished, pairs, "The allowed pairs")
         if priced is not None:
             self.allowed &= priced
         if not optional:
@@ -132,7 +136,8 @@ class Assignment(Problem):
         reason = f"{who} can go only to {where}, with room for {self.capacity[options].sum()}"
         raise InfeasibleError(
             f"No full assignment exists: {reason if options.size else f'{who} can go nowhere'}. "
-            f"At most {most} of the {self.rows.n} can be placed; optional=True allows that."
+            f"At most {most} of the {self.rows.n} can be placed; --optional (in Python, "
+            "optional=True) allows that."
         )
 
     def _polytope(self) -> Polytope:
@@ -159,19 +164,31 @@ def _is_matrix(given: Any) -> bool:
     return nested or getattr(given, "ndim", 0) == 2
 
 
+def _require_size(rows: Any, columns: Any) -> None:
+    """Each side is a count or a collection. Refuse too many pairs before any name is listed."""
+    pairs = 1
+    for side in (rows, columns):
+        if isinstance(side, Integral):
+            pairs *= max(int(side), 0)
+        elif isinstance(side, Sized):
+            pairs *= len(side)
+    require_at_most(pairs, MAX_COORDINATES, "Rows times columns")
+
+
 def _side(given: Any, what: str) -> Coordinates:
     if isinstance(given, Integral):
         return Coordinates(int(given))
     if not isinstance(given, Iterable):
         raise MetaroundError(f"The {what} must be a count or a list of names, not {given!r}.")
-    names = list(given)
+    names = require_list(given, f"The {what}")
     return Coordinates(len(names), names)
 
 
 def _listed(columns: Any, row: Hashable) -> list[Hashable]:
     if isinstance(columns, str) or not isinstance(columns, Iterable):
         raise MetaroundError(f"The columns allowed for {row!r} must be a list, not {columns!r}.")
-    return sorted(columns, key=repr) if isinstance(columns, set | frozenset) else list(columns)
+    listed = require_list(columns, f"The columns allowed for {row!r}")
+    return sorted(listed, key=repr) if isinstance(columns, set | frozenset) else listed
 
 
 def _marked(given: Any, pairs: Coordinates, what: str) -> Mask:

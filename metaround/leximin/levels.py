@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import block_array, csr_array
 
 from metaround.arrays import Vector
-from metaround.clock import OutOfTimeError
+from metaround.clock import OutOfTimeError, time_left
 from metaround.errors import MetaroundError
 from metaround.relaxation.highs import LinearSolver, Status, run
 from metaround.relaxation.polytope import Polytope
@@ -73,6 +73,8 @@ class Levels:
         """Hold at this level the free people whom the optimal `prices` show to be stuck."""
         stuck = self.free & (prices >= 1e-5 * prices[self.free].max())
         for i in np.flatnonzero(stuck).tolist():
+            if time_left() <= 0:  # Each change takes time in proportion to the whole model.
+                raise OutOfTimeError
             self._model.changeCoeff(i, 0, 0.0)
         self.free &= ~stuck
         self._held |= stuck

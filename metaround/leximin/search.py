@@ -1,72 +1,67 @@
-"""Maximin and leximin lotteries. A solution c gives the people ``amounts @ c``; more is better."""
+"""Column generation: an LP mixes the solutions so far, and its prices ask for the next."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from metaround.arrays import Stopped, Vector
+from metaround.arrays import Indices, Stopped, Vector
 from metaround.clock import OutOfTimeError, stop_reason, time_left
+from metaround.leximin.levels import PRECISION, Levels
+from metaround.leximin.reach import Mask, out_of_reach
+from metaround.leximin.twins import distinct_rows
 from metaround.oracle import CheckedOracle
 from metaround.relaxation.polytope import Polytope
-from metaround.rounding.exact import Mixture
-from metaround.rounding.fair.levels import PRECISION, Levels
-from metaround.rounding.pool import Pool, add, expand
 
 _SMOOTHING = 0.7
 _DENSE_CELLS = 20_000_000
+_ROWS_AT_ONCE = 100  # Projected out between two looks at the clock.
 
 
-def fairest_point(
-    amounts: csr_array, polytope: Polytope, *, leximin: bool, skip_zero: bool
-) -> Vector:
-    """The fairest point of a relaxation. If it is a mixture of solutions, none is fairer.
-
-    With `skip_zero`, those who cannot rise above 0 do not count as the worst off.
-    """
-    n = polytope.n
-    live = np.flatnonzero((polytope.lower[:n] != 0) | (polytope.upper[:n] != 0))
-    part, amounts = polytope.restrict(live), amounts[:, live]
-    if skip_zero:
-        amounts = amounts[np.flatnonzero(np.diff(amounts.indptr))]
-    amounts.resize((max(amounts.shape[0], 1), len(part.lower)))
-    levels = Levels(amounts, part)
-    while levels.free.any():
-        levels.solve()
-        if not leximin and not (skip_zero and levels.level <= PRECISION):
-            break
-        levels.fix_columns()
-        levels.settle(levels.prices)
-    point = np.zeros(n)
-    point[live] = np.clip(levels.z, part.lower, part.upper)[: len(live)]
-    return np.where(np.abs(point - np.rint(point)) <= 1e-11, np.rint(point), point)
-
-
-def out_of_reach(
-    amounts: csr_array, people: NDArray[np.bool_], ask: Callable[[Vector], Vector]
-) -> NDArray[np.bool_]:
-    """Those of `people` to whom `ask`, a minimiser, gives nothing when they alone count."""
-    sizes = abs(amounts).sum(axis=1)
-    left, fixed = people & (sizes > 0), people & (sizes == 0)
-    while left.any():
-        got = np.abs(amounts @ ask(0.0 - (left / np.where(left, sizes, 1.0)) @ abs(amounts))) > 0
-        if not (left & got).any():
-            break
-        left &= ~got
-    return np.asarray(left | fixed)
-
-
-def _project_out(rows: Vector, settled: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _project_out(rows: Vector, settled: Mask) -> Mask:
     """Take the span of the `settled` rows out of all `rows`; say which have nothing left."""
-    if len(new := rows[settled & rows.any(axis=1)]):
-        _, sizes, directions = np.linalg.svd(new, full_matrices=False)
+    new = np.flatnonzero(settled & rows.any(axis=1))
+    for start in range(0, len(new), _ROWS_AT_ONCE):
+        if time_left() <= 0:
+            raise OutOfTimeError
+        some = rows[new[start : start + _ROWS_AT_ONCE]]
+        _, sizes, directions = np.linalg.svd(some, full_matrices=False)
         basis = directions[sizes > 1e-8]
         rows -= rows @ basis.T @ basis
-    spent: NDArray[np.bool_] = np.abs(rows).max(axis=1) <= 1e-12
+    spent: Mask = np.abs(rows).max(axis=1) <= 1e-12
     rows[spent] = 0.0
     return spent
+
+
+class _Solutions:
+    """The distinct solutions found, in order."""
+
+    def __init__(self, n: int) -> None:
+        self._n = n
+        self._seen: set[bytes] = set()
+        self._entries: list[tuple[Indices, Vector]] = []
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def add(self, solution: Vector) -> None:
+        index = np.flatnonzero(solution)
+        if (key := index.tobytes() + solution[index].tobytes()) not in self._seen:
+            self._seen.add(key)
+            self._entries.append((index, solution[index]))
+
+    def dense(self, k: int) -> Vector:
+        index, value = self._entries[k]
+        solution = np.zeros(self._n)
+        solution[index] = value
+        return solution
+
+    def matrix(self) -> csr_array:
+        indices, values = zip(*self._entries, strict=True)
+        starts = np.cumsum([0, *map(len, indices)], dtype=np.int32)
+        parts = (np.concatenate(values), np.concatenate(indices).astype(np.int32), starts)
+        return csr_array(parts, shape=(len(self), self._n))
 
 
 class FairSearch:
@@ -83,50 +78,60 @@ class FairSearch:
     ) -> None:
         self._amounts, self._oracles, self._report = amounts, oracles, report
         self._n = amounts.shape[1]
-        self._pool = Pool.empty(64, 8 * self._n + 1)
+        self._pool = _Solutions(self._n)
         self._weights = np.empty(0)
         self._columns = 0  # Those of the pool's solutions that the LP has.
-        self.searched = False  # Whether it is known who is unreachable.
+        self.unreached: Mask | None = None  # Those to whom no oracle gives anything, once known.
+        self.ceiling = np.inf  # An exact oracle has shown that the first level is no higher.
 
-    def run(self, *, leximin: bool, skip_zero: bool, ceiling: float = np.inf) -> Mixture:
-        """`ceiling` is a known bound on the first level, where everyone is reachable."""
+    def offer(self, solution: Vector) -> None:
+        """Let the search start from a solution that is known already."""
+        self._pool.add(solution)
+
+    def run(
+        self, *, leximin: bool, skip_zero: bool, ceiling: float = np.inf
+    ) -> tuple[csr_array, Vector, Stopped]:
+        """Solutions and their weights, and why the search ended.
+
+        `ceiling` is a known bound on the first level, where everyone is reachable.
+        """
         stopped: Stopped = "converged"
         try:
             self._ask(self._oracles[0], 0.0 - self._amounts.sum(axis=0))
             if skip_zero and self._drop_unreachable():
                 ceiling = np.inf
-            self.searched = True
             if self._amounts.shape[0]:
+                self._amounts = distinct_rows(self._amounts)
                 self._raise_levels(leximin, np.inf if leximin else ceiling)
         except (OutOfTimeError, KeyboardInterrupt) as reason:
-            if not self._pool.size[0]:
+            if not self._pool:
                 raise
             stopped = stop_reason(reason)
-        weights = self._weights if len(self._weights) else np.ones(self._pool.size[0])
+        weights = self._weights if len(self._weights) else np.ones(len(self._pool))
         kept = np.flatnonzero(weights > 1e-12)
-        solutions = self._pool.matrix(self._n)[kept]
-        return Mixture(solutions, weights[kept] / weights[kept].sum(), stopped)
+        solutions = self._pool.matrix()[kept]
+        return solutions, weights[kept] / weights[kept].sum(), stopped
 
     def _ask(self, oracle: CheckedOracle, loss: Vector) -> Vector:
-        if self._pool.size[0] and time_left() <= 0:
+        if self._pool and time_left() <= 0:
             raise OutOfTimeError
         solution = oracle(loss)
-        self._pool = self._pool.with_room(self._n + 1)
-        add(self._pool, solution)
+        self._pool.add(solution)
         if oracle.declared.exact and time_left() <= 0:  # Its answer may then not be the best.
             raise OutOfTimeError
         return solution
 
     def _drop_unreachable(self) -> bool:
-        left = self._amounts @ self._pool.matrix(self._n).sum(axis=0) == 0
+        left = self._amounts @ self._pool.matrix().sum(axis=0) == 0
         for oracle in self._oracles:
             left = out_of_reach(self._amounts, left, partial(self._ask, oracle))
-        self._amounts = self._amounts[np.flatnonzero(~left)]
+        self._amounts, self.unreached = self._amounts[np.flatnonzero(~left)], left
         return bool(left.any())
 
     def _raise_levels(self, leximin: bool, ceiling: float) -> None:
         people = self._amounts.shape[0]
-        levels = Levels(csr_array((people, 0)), Polytope.of(np.empty((1, 0)), 1, 1), growing=True)
+        weights = Polytope.of(np.empty((1, 0)), 1, 1)
+        levels = Levels(csr_array((people, 0)), weights, growing=True)
         # With more people than coordinates, those settled soon determine what the rest get.
         crowded = leximin and self._n < people and self._n * people <= _DENSE_CELLS
         loose = self._amounts.toarray() if crowded else None
@@ -137,7 +142,7 @@ class FairSearch:
             levels.settle(prices)
             if loose is not None:
                 determined = _project_out(loose, ~levels.free) & levels.free
-                mean = self._weights @ self._pool.matrix(self._n)[: len(self._weights)]
+                mean = self._weights @ self._pool.matrix()[: len(self._weights)]
                 levels.release(determined, self._amounts @ mean)
 
     def _raise_level(self, levels: Levels, ceiling: float) -> Vector:
@@ -155,20 +160,25 @@ class FairSearch:
             for oracle, prices in [*trials, *((each, levels.prices) for each in self._oracles)]:
                 gets = self._amounts @ self._ask(oracle, 0.0 - prices @ self._amounts)
                 above = gets - np.where(levels.free, levels.level, levels.floors)
-                if (bound := levels.level + prices @ above) < least:
+                bound = levels.level + prices @ above
+                if oracle.declared.exact and levels.free.all():
+                    self.ceiling = min(self.ceiling, bound)
+                if bound < least:
                     centre, least = prices, bound
                     if oracle.declared.exact and bound - levels.level <= 1e-13:
                         return prices
-                is_new = self._pool.size[0] > self._columns
+                is_new = len(self._pool) > self._columns
                 if is_new and levels.prices @ above > PRECISION * levels.prices.sum():
                     break
             else:
                 return levels.prices
 
     def _solve(self, levels: Levels) -> None:
-        for k in range(self._columns, self._pool.size[0]):
-            levels.add_solution(self._amounts @ expand(self._pool, k, self._n))
-        self._columns = int(self._pool.size[0])
+        for k in range(self._columns, len(self._pool)):
+            if time_left() <= 0:
+                raise OutOfTimeError
+            levels.add_solution(self._amounts @ self._pool.dense(k))
+        self._columns = len(self._pool)
         levels.solve()
         self._weights = levels.z
         if self._report is not None:
