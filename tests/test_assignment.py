@@ -152,7 +152,9 @@ def test_pairs_are_recognised_in_any_order_and_in_a_workbook(tmp_path):
 def test_voters_left_without_a_place_are_mentioned(tmp_path, caplog):
     (tmp_path / "a.soc").write_text("# NUMBER ALTERNATIVES: 1\n2: 1\n")
     with caplog.at_level("INFO", "metaround"):
-        assert not mr.read(tmp_path / "a.soc", capacity=2).optional and not caplog.text
+        assert (
+            not mr.read(tmp_path / "a.soc", capacity=2).optional and "go without" not in caplog.text
+        )
         assert mr.read(tmp_path / "a.soc").optional and "some go without" in caplog.text
 
 

@@ -92,7 +92,7 @@ class FairClaims:
         elif fair.of_coordinates:
             if own is not None:
                 checks.not_checked.append(
-                    "That it is fair under the problem's own shares. Its people are the coordinates."
+                    "That it is fair under the problem's own shares; it is to the coordinates."
                 )
         elif own is not None and _same_sort(fair.people, own[0]):
             self._require_same(*own, "the problem")
