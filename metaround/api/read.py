@@ -87,7 +87,8 @@ def _read(file: Source, format: str | None, costs: Any, options: dict[str, Any])
         say_read(file.table, what, more_is_better=direction)
     if costs is not None:
         if isinstance(costs, str | PathLike):
-            costs = read_vector(inputs.open(costs), problem.coordinates.labels, missing=None)
+            labels, gains = problem.coordinates.labels, problem.sense == "max"
+            costs = read_vector(inputs.open(costs), labels, missing=None, more_is_better=gains)
         problem.cost = problem.coordinates.vector(costs, "The cost", signed=problem.oracle().signed)
     return problem
 

@@ -1,11 +1,14 @@
 """Which coordinate each column of a wide table, or each row of a long one, belongs to."""
 
 import re
+from itertools import islice, pairwise
 
 import numpy as np
 
 from metaround.arrays import Indices
-from metaround.tables.names import NAME_WORDS, VALUE_WORDS, Labels, fold, is_summary, listed
+from metaround.labels import Labels, fold, listed
+from metaround.tables.columns import Columns, is_harmless, set_aside
+from metaround.tables.names import NAME_WORDS, VALUE_WORDS, is_summary, is_total
 from metaround.tables.numbers import is_missing, is_number
 from metaround.tables.table import JOINT, Table
 from metaround.text import quoted
@@ -24,14 +27,16 @@ def without_remarks(table: Table, labels: Labels | None) -> Table:
         return table
     if labels is None:  # An empty column is then a coordinate without values.
         remarks &= worded
+        set_aside(table, remarks)
+    table.file.ignored.update(dict.fromkeys(table.header[j] for j in sorted(remarks)))
     return table.select([j for j in range(len(table.header)) if j not in remarks])
 
 
 def matrix_body(table: Table, side: int) -> Table:
     """The numbers of a matrix, without the names down its `side` and without remarks."""
     body = without_remarks(table.select([j for j in range(len(table.header)) if j != side]), None)
-    if is_summary(body.header[-1]):
-        raise table.error(None, f"{quoted(body.header[-1])} looks like totals. Remove that column.")
+    for title in [*filter(is_total, body.header), *filter(is_summary, body.header[-1:])]:
+        table.doubt(None, f"{quoted(title)} looks like totals. Leave it out with --ignore.")
     return body
 
 
@@ -52,9 +57,43 @@ def header_positions(table: Table, labels: Labels) -> list[int]:
 
 def long_form(table: Table, labels: Labels) -> tuple[Indices, int]:
     """For a table with one value a row: each row's label, and the column of the values."""
-    columns = range(len(table.header))
+    key, value = long_columns(table, labels)
+    return row_positions(table, key, labels), value
+
+
+def long_columns(table: Table, labels: Labels) -> tuple[tuple[int, ...], int]:
+    """The one or two columns of names, and that of the values. The others must be harmless."""
+    columns = Columns(table)
+    value, named = columns.chosen("value"), columns.chosen("id")
+    if named is None and not columns.left:
+        raise table.error(None, "there is no column of names.")
+    key = (named,) if named is not None else _key(table, labels, columns.left)
+    columns.left = [j for j in columns.left if j not in key]
+    if [table.header[j] for j in columns.left] == ["x", "mean"]:  # As `round --csv` writes.
+        value = columns.take(columns.left[0])
+        columns.pass_over()
+    if value is None:
+        rest = columns.left
+        if len(rest) > 1:
+            rows = list(islice(table.rows(), 200))
+            titled = {j for j in rest if fold(table.header[j]) in VALUE_WORDS}
+            numeric = {j for j in rest if any(is_number(row[j]) for row in rows)}
+            rest = [j for j in titled | numeric if not is_harmless(table.header[j])] or [*numeric]
+        if len(rest) != 1:
+            raise table.error(
+                None,
+                f"it is unclear which of the columns {listed(table.header)} holds the values. "
+                "Name it with --value, or leave out the others with --ignore.",
+            )
+        value = columns.take(rest[0])
+    columns.settle()
+    return key, value
+
+
+def _key(table: Table, labels: Labels, columns: list[int]) -> tuple[int, ...]:
+    """The column, or the two side by side, whose cells are most like the labels."""
     sample = table.take(range(min(len(table), 200)))
-    cells = [sample.column(j) for j in columns[:50]]
+    cells = {j: sample.column(j) for j in columns[:50]}
 
     def merit(key: tuple[int, ...]) -> tuple[bool, bool, int]:
         title = fold(table.header[key[0]])
@@ -62,31 +101,18 @@ def long_form(table: Table, labels: Labels) -> tuple[Indices, int]:
         found = {finder(*names) for names in zip(*(cells[j] for j in key), strict=True)} - {None}
         return bool(found) and title not in VALUE_WORDS, title in NAME_WORDS, len(found)
 
-    keys: list[tuple[int, ...]] = [(j,) for j in range(len(cells))]
-    if len(columns) > 2:
-        keys += [(j, j + 1) for j in range(len(cells) - 1)]
-    if len(columns) == 2 and table.header == ["1", "2"] and all(map(is_number, cells[1])):
+    keys: list[tuple[int, ...]] = [(j,) for j in cells]
+    if len(table.header) > 2:
+        keys += pairwise(cells)
+    if table.header == ["1", "2"] and all(map(is_number, sample.column(1))):
         keys = keys[:1]  # With no header to say otherwise, names come first.
     key = max(keys, key=merit)
-    if len(key) == 2 and fold(table.header[key[0]]) in ("target", "to", "head"):
-        key = key[::-1]
-    rest = [j for j in columns if j not in key]
-    if [table.header[j] for j in rest] == ["x", "mean"]:  # As `round --csv` writes a point.
-        rest = rest[:1]
-    elif len(rest) > 1:
-        rows = list(sample.rows())
-        titled = {j for j in rest if fold(table.header[j]) in VALUE_WORDS}
-        rest = [j for j in rest if j in titled or any(is_number(row[j]) for row in rows)]
-    if len(rest) != 1:
-        raise table.error(
-            None,
-            f"it is unclear which of the columns {listed(table.header)} holds the values. "
-            "Keep one column of names and one of numbers.",
-        )
-    return _row_positions(table, key, labels), rest[0]
+    turned = len(key) == 2 and fold(table.header[key[0]]) in ("target", "to", "head")
+    return key[::-1] if turned else key
 
 
-def _row_positions(table: Table, key: tuple[int, ...], labels: Labels) -> Indices:
+def row_positions(table: Table, key: tuple[int, ...], labels: Labels) -> Indices:
+    """The label that each row names in the columns `key`."""
     finder = labels.find if len(key) == 1 else labels.find_pair
     names = list(map(JOINT.join, zip(*(table.names(j) for j in key), strict=True)))
     found = dict.fromkeys(names, 0)

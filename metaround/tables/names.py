@@ -1,22 +1,30 @@
-"""Matching the names in a file to the names of coordinates."""
+"""What the titles of columns and the names of rows say about them."""
 
-import difflib
 import re
-import unicodedata
-from collections.abc import Sequence
-from functools import cached_property
 
-from metaround.text import quoted, shortened
+from metaround.labels import Labels as Labels
+from metaround.labels import fold as fold
+from metaround.labels import listed as listed
 
 # Column titles that say what a column holds.
 NAME_WORDS = ("name", "id", "label", "coordinate", "variable", "set", "item", "expert", "key")
 COST_WORDS = ("cost", "weight", "price", "length", "distance", "value")
+GAIN_WORDS = ("gain", "score", "utility", "points", "profit", "benefit", "reward")
 VALUE_WORDS = ("x", "loss", "gain", "probability", "share", *COST_WORDS)
 
-
-def fold(name: str) -> str:
-    """`name` without the differences that people overlook: case, spacing, Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+_TOTAL = re.compile(
+    r"(grand|sub|overall|row|column)? ?totals?|gesamt(summe|ergebnis)?|totaal|total général"
+    r"|.+ (sub ?)?total"
+)
+_SUMMARY = re.compile(
+    r"sum|summe|mean|average|avg|median|overall|(sum|average|count) of .+|(sub ?)?total (all|of .+"
+    r"|\d.*|costs?|hours|score|value|weight|people|persons|students|places|seats|result|sum|per .+)"
+)
+_UNKNOWN = re.compile(
+    r"|n ?a|n ?k|na[nt]|null|nil|none|no|unknown|missing|blank|tb[acd]|x+|withheld|anonymous"
+    r"|homeless|nfa|no (fixed )?(abode|address|phone|e ?mail|answer|data)|prefer not to (say|answer)"
+    r"|not (known|given|provided|available|applicable|stated|specified)|don ?t know|declined"
+)
 
 
 def title_of(cell: str) -> str:
@@ -28,52 +36,32 @@ def title_of(cell: str) -> str:
     return re.sub(r" ?[(\[][^()\[\]]{1,20}[)\]]$", "", fold(cell))
 
 
+def words_of(title: str) -> str:
+    """The words of a title, however they are joined.
+
+    >>> words_of("StudentID"), words_of("E-mail_address:")
+    ('student id', 'e mail address')
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title)
+    return " ".join(re.findall(r"[^\W_]+", title_of(spaced)))
+
+
 def is_unnamed(title: str) -> bool:
     """Whether a column title is empty, or is what pandas writes for an empty one."""
     return not title or title.startswith("Unnamed: ")
 
 
+def is_total(name: str) -> bool:
+    """Whether this is what a spreadsheet calls a total or a subtotal."""
+    lower = name.lower()
+    return ("tota" in lower or "gesamt" in lower) and bool(_TOTAL.fullmatch(words_of(name)))
+
+
 def is_summary(name: str) -> bool:
-    """Whether a row with this name would sum up the others."""
-    return fold(name).rstrip(":") in ("total", "totals", "sum", "mean", "average")
+    """Whether a last row or column with this name would sum up the others."""
+    return is_total(name) or _SUMMARY.fullmatch(words_of(name)) is not None
 
 
-class Labels:
-    """Finds a label by its exact name, or else by the only name that differs by `fold`."""
-
-    def __init__(self, labels: Sequence[str]) -> None:
-        self.names = labels
-        self._exact = {label: i for i, label in enumerate(labels)}
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-    def __contains__(self, name: str) -> bool:
-        return self.find(name) is not None
-
-    @cached_property
-    def _folded(self) -> dict[str, int | None]:
-        found: dict[str, int | None] = {}
-        for i, key in enumerate(map(fold, self.names)):
-            found[key] = None if key in found else i
-        return found
-
-    def find(self, name: str) -> int | None:
-        i = self._exact.get(name)
-        return self._folded.get(fold(name)) if i is None else i
-
-    def find_pair(self, first: str, second: str) -> int | None:
-        """The label "first-second"; failing that, "second-first", as an edge has two ends."""
-        i = self.find(f"{first}-{second}")
-        return self.find(f"{second}-{first}") if i is None else i
-
-    def unknown(self, name: str) -> str:
-        """A message for a name that matches no label."""
-        close = difflib.get_close_matches(name[:60], self.names[:5000], n=1, cutoff=0.75)
-        hint = f"Did you mean {quoted(close[0])}?" if close else f"They are {listed(self.names)}."
-        return f"{quoted(name)} is not one of the problem's names. {hint}"
-
-
-def listed(names: Sequence[str]) -> str:
-    """The first few names, for a message."""
-    return shortened([*map(quoted, names[:5]), *names[5:]], 5)
+def is_unknown(cell: str) -> bool:
+    """Whether `cell` stands where an address or the like was not given."""
+    return _UNKNOWN.fullmatch(" ".join(re.findall(r"[^\W_]+", fold(cell)))) is not None

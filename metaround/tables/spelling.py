@@ -1,11 +1,15 @@
-"""Columns of names that no other file can be checked against."""
+"""Accounting for the rows of a table whose names no other file can be checked against."""
 
 import re
 from collections.abc import Iterable
 
-from metaround.tables.names import fold, is_summary
+from metaround.labels import fold
+from metaround.tables.names import is_summary, is_total
+from metaround.tables.numbers import is_error
 from metaround.tables.table import Table
 from metaround.text import quoted
+
+_UNTICKED = ("", "false", "falsch", "faux", "falso", "☐", "-")
 
 
 def require_one_spelling(table: Table, names: Iterable[str]) -> None:
@@ -26,9 +30,38 @@ def require_one_spelling(table: Table, names: Iterable[str]) -> None:
 
 
 def people_in(table: Table, column: int) -> list[str]:
-    """The names in `column`, each in one spelling, and with no row of totals below them."""
+    """The names in `column`, each in one spelling, and none that of a row of totals."""
     names = table.names(column)
     require_one_spelling(table.select([column]), names)
-    if names and is_summary(names[-1]):
-        raise table.error(len(names) - 1, "this looks like a row of totals. Remove it.")
+    require_no_totals(table, names)
     return names
+
+
+def require_no_totals(table: Table, names: list[str]) -> None:
+    """Refuse totals and subtotals anywhere, and in the last row any other summary."""
+    totals = [name for name in dict.fromkeys(names) if is_total(name)]
+    for name in totals or filter(is_summary, names[-1:]):
+        table.doubt(names.index(name), f"{quoted(name)} looks like a row of totals. Remove it.")
+
+
+def without_filler(table: Table) -> Table:
+    """Skip the rows that hold only what a template put there, and repeats of the header.
+
+    Filler starts with an empty cell, and has nothing but unticked boxes and idle formulas.
+    """
+    if table.file.inputs.trusting or not len(table):
+        return table
+    skipped = set()
+    headed = table.header_line != table.lines[0]
+    for i, first in enumerate(table.column(0)):
+        if first and first != table.header[0]:
+            continue
+        row = table.row(i)
+        idle = ("0",) if row.count("") > 1 else ()
+        unused = all(fold(cell) in _UNTICKED + idle or is_error(cell) for cell in row)
+        if unused or (headed and row == table.header):
+            skipped.add(i)
+    if not skipped:
+        return table
+    table.file.skipped.update(table.lines[i] for i in skipped)
+    return table.take([i for i in range(len(table)) if i not in skipped])

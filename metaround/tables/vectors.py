@@ -2,50 +2,77 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
+from metaround.labels import Labels, fold, listed
+from metaround.tables.columns import require_cost
 from metaround.tables.layout import read_grid
 from metaround.tables.matching import (
     first_repeat,
     header_positions,
-    long_form,
+    long_columns,
     matrix_body,
     require_distinct,
+    row_positions,
     without_remarks,
 )
-from metaround.tables.names import NAME_WORDS, VALUE_WORDS, Labels, fold, is_unnamed, listed
+from metaround.tables.names import NAME_WORDS, VALUE_WORDS, is_unnamed
 from metaround.tables.numbers import is_missing, is_number
+from metaround.tables.report import counted, say_read
 from metaround.tables.rounds import without_time
+from metaround.tables.spelling import without_filler
 from metaround.tables.table import JOINT, Table
 from metaround.text import FilePath, quoted
 
 _DECIMAL_COMMA = re.compile(rf"\s*-?\d+({JOINT}\d+([eE][-+]?\d+| ?%)?)?\s*")
 
 
-def read_vector(path: FilePath, labels: Sequence[str], *, missing: float | None) -> Vector:
+class _Found(NamedTuple):
+    """A vector, with NaN for labels that the file does not name, and where its parts were."""
+
+    values: Vector
+    names: Sequence[str] | str
+    numbers: Sequence[str] = ()
+
+
+def read_vector(
+    path: FilePath,
+    labels: Sequence[str],
+    *,
+    missing: float | None,
+    more_is_better: bool | None = None,
+    spare_rows: bool = False,
+) -> Vector:
     """Read a number for each of `labels`, in their order.
 
     The file is long (name, value; for labels "a-b" also a, b, value), wide (names above one
     row), a matrix with a's down and b's across, or bare numbers in order. A label that it does
-    not name gets `missing`; None refuses that.
+    not name gets `missing`; None refuses that. With `spare_rows`, a long table may list other
+    names too. `more_is_better` is for costs and gains.
     """
     known = Labels(labels)
     grid = read_grid(path, expected=labels)
-    values = _any_form(_rejoined(grid, known), known)
+    values, names, numbers = _any_form(_rejoined(grid, known), known, spare_rows)
     absent = np.isnan(values)
     if absent.any():
         if missing is None:
             names = [labels[i] for i in np.flatnonzero(absent).tolist()]
             raise MetaroundError(f"{grid.source} has no value for {listed(names)}.")
         values[absent] = missing
+    if more_is_better is False and numbers:
+        require_cost(grid, numbers[0])
+    what = counted(int((~absent).sum()), "number")
+    if absent.any():
+        what += f" ({counted(int(absent.sum()), 'name')} without one: {missing:g})"
+    say_read(grid.file, what, names=names, numbers=numbers, more_is_better=more_is_better)
     return values
 
 
-def _any_form(grid: Table, labels: Labels) -> Vector:
-    """The vector, with NaN for labels that the file does not name."""
+def _any_form(grid: Table, labels: Labels, spare_rows: bool) -> _Found:
     top, width = grid.row(0), len(grid.header)
     if width == 1:
         return _bare_column(grid, labels)
@@ -62,7 +89,7 @@ def _any_form(grid: Table, labels: Labels) -> Vector:
         rows, columns = range(1, len(grid) + 1), range(1, width + 1)
         if list(labels.names) == [f"{i}-{j}" for i in rows for j in columns]:
             return _bare(grid, labels)
-    return _long(grid, labels)
+    return _long(grid, labels, spare_rows)
 
 
 def _rejoined(grid: Table, labels: Labels) -> Table:
@@ -81,20 +108,20 @@ def _rejoined(grid: Table, labels: Labels) -> Table:
     return Table.headless(grid.file, "\t", records, grid.lines)
 
 
-def _bare_column(grid: Table, labels: Labels) -> Vector:
+def _bare_column(grid: Table, labels: Labels) -> _Found:
     cells = grid.column(0)
     first = next((i for i, cell in enumerate(cells) if is_number(cell) or is_missing(cell)), 0)
     return _bare(grid.with_header(first - 1) if first else grid, labels)
 
 
-def _bare(table: Table, labels: Labels) -> Vector:
+def _bare(table: Table, labels: Labels) -> _Found:
     values = table.matrix().ravel()
     if len(values) != len(labels):
         raise MetaroundError(
             f"{table.source} has {len(values):,} numbers and no names, but the problem has "
             f"{len(labels):,} coordinates. Give one number for each, or rows of name and value."
         )
-    return values
+    return _Found(values, "the problem, in its order")
 
 
 def _is_wide(grid: Table, labels: Labels) -> bool:
@@ -113,7 +140,7 @@ def _is_wide(grid: Table, labels: Labels) -> bool:
     return True
 
 
-def _wide(grid: Table, labels: Labels) -> Vector:
+def _wide(grid: Table, labels: Labels) -> _Found:
     table = without_remarks(without_time(grid.with_header(), labels), labels)
     if len(table) != 1:
         raise table.error(
@@ -121,7 +148,7 @@ def _wide(grid: Table, labels: Labels) -> Vector:
         )
     vector = np.full(len(labels), np.nan)
     vector[header_positions(table, labels)] = table.matrix()[0]
-    return vector
+    return _Found(vector, "the header")
 
 
 def _is_matrix(grid: Table, labels: Labels) -> bool:
@@ -135,7 +162,7 @@ def _is_matrix(grid: Table, labels: Labels) -> bool:
     return paired[0] or (any(paired) and labels.find_pair(*grid.row(1)[:2]) is None)
 
 
-def _matrix(table: Table, labels: Labels) -> Vector:
+def _matrix(table: Table, labels: Labels) -> _Found:
     """Empty cells say nothing, and nor do zeros where there is no such pair."""
     sides, body = table.names(0), matrix_body(table, 0)
     require_distinct(body, sides)
@@ -153,24 +180,36 @@ def _matrix(table: Table, labels: Labels) -> Vector:
             given[i] = value
     vector = np.full(len(labels), np.nan)
     vector[list(given)] = list(given.values())
-    return vector
+    return _Found(vector, f"column {quoted(table.header[0])} and the header")
 
 
-def _long(grid: Table, labels: Labels) -> Vector:
-    table = _long_table(grid, labels)
+def _long(grid: Table, labels: Labels, spare_rows: bool) -> _Found:
+    table = without_filler(_long_table(grid, labels))
     if not len(table):
         raise table.error(None, "no rows of name and value follow.")
     if len(table.header) > 2 or table.row(0)[0] == "0":
         table = table.without_index()
     if len(table.header) == 1:
         return _bare(table, labels)
-    positions, value_column = long_form(table, labels)
+    key, value_column = long_columns(table, labels)
+    if spare_rows and len(key) == 1:
+        table = _without_strangers(table, key[0], labels)
+    positions = row_positions(table, key, labels)
     repeat = first_repeat(positions)
     if repeat is not None:
         raise table.error(repeat, f"{quoted(labels.names[positions[repeat]])} is listed twice.")
     vector = np.full(len(labels), np.nan)
     vector[positions] = table.numbers(value_column)
-    return vector
+    return _Found(vector, [table.header[j] for j in key], [table.header[value_column]])
+
+
+def _without_strangers(table: Table, column: int, labels: Labels) -> Table:
+    """Skip the rows of other names, if each label has its own row, so that none is misspelt."""
+    found = [labels.find(name) for name in table.names(column)]
+    if len(set(found) - {None}) < len(labels):
+        return table
+    table.file.skipped.update(table.lines[i] for i, own in enumerate(found) if own is None)
+    return table.take([i for i, own in enumerate(found) if own is not None])
 
 
 def _long_table(grid: Table, labels: Labels) -> Table:

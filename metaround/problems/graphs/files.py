@@ -28,11 +28,11 @@ def read_dominating_set(file: Source, *, demand: int = 1) -> DominatingSet:
 
 
 def read_matching(file: Source) -> Matching:
-    return Matching(read_graph(file)[0])
+    return Matching(read_graph(file, more_is_better=True)[0])
 
 
 def read_spanning_tree(file: Source) -> SpanningTree:
-    return SpanningTree(read_graph(file)[0])
+    return SpanningTree(read_graph(file, more_is_better=False)[0])
 
 
 def read_hitting_set(file: Source, *, demand: int = 1) -> SetCover:
@@ -44,10 +44,13 @@ def read_hitting_set(file: Source, *, demand: int = 1) -> SetCover:
     return SetCover(matrix > 0, listing.costs, demand=demand)
 
 
-def read_graph(file: Source, *, repeats: bool = False) -> tuple[EdgeList, Vector | None]:
+def read_graph(
+    file: Source, *, repeats: bool = False, more_is_better: bool | None = None
+) -> tuple[EdgeList, Vector | None]:
     """The edges, and the nodes' costs if the file has any.
 
     An edge that is listed again counts once; with `repeats`, only if it is turned round.
+    `more_is_better` is about the edges' weights, and None where they play no part.
     """
     costs = None
     if file.is_dimacs or _has_counts(file):
@@ -56,7 +59,7 @@ def read_graph(file: Source, *, repeats: bool = False) -> tuple[EdgeList, Vector
     else:
         from metaround.tables import read_edges
 
-        table = read_edges(file.table)
+        table = read_edges(file.table, more_is_better=more_is_better)
         nodes = [node for pair in zip(table.sources, table.targets, strict=True) for node in pair]
         edges = EdgeList.between(
             table.sources, table.targets, table.weights, directed=False, nodes=nodes

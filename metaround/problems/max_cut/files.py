@@ -6,4 +6,4 @@ from metaround.problems.source import Source
 
 
 def read_max_cut(file: Source) -> MaxCut:
-    return MaxCut(read_graph(file, repeats=True)[0])
+    return MaxCut(read_graph(file, repeats=True, more_is_better=True)[0])

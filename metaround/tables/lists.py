@@ -1,0 +1,67 @@
+"""Cells that list several names, as people type them and as programs write them."""
+
+import re
+from collections import Counter
+
+from metaround.tables.cells import is_list
+from metaround.tables.table import Table
+from metaround.text import quoted
+
+_BRACKETS = re.compile(r"(?:frozenset|set|c)?(?:\(?\[(.*)\]\)?|\(?\{(.*)\}\)?|\((.*)\))", re.DOTALL)
+_QUOTED = re.compile(r"'([^']*)'" r'|"([^"]*)"')
+_GAP = re.compile("[;,|\n]")
+_JOINING_WORD = re.compile(r"\s(and|&|\+|/)\s")
+
+
+def lists_in(table: Table, column: int, *, titled: bool, one_row_each: bool) -> list[list[str]]:
+    """The names in each cell of `column`.
+
+    `titled` says that the title promises lists; `one_row_each`, that no set has a second row.
+    """
+    cells = table.column(column)
+    trusting = table.file.inputs.trusting
+    bracketed = not trusting and all(_BRACKETS.fullmatch(cell) for cell in cells if cell)
+    if bracketed and (
+        titled or (one_row_each and any(cell.startswith(("[", "{")) for cell in cells))
+    ):
+        return [_inside_brackets(cell) for cell in cells]
+    if not titled and (trusting or not one_row_each or not any(map(is_list, cells))):
+        _require_single(table, column, one_row_each)
+        return [[name] for name in table.names(column)]
+    separated = any(map(_GAP.search, cells))
+    for i, cell in enumerate(cells):
+        mixed = "," in cell and re.search("[;|]", cell)
+        stray = re.search(r"^[\[{#]|^\(.*\)$", cell) and (is_list(cell) or cell[-1] in "!?A")
+        if mixed or stray or (not separated and one_row_each and _JOINING_WORD.search(cell)):
+            table.doubt(i, f"it is unclear what {quoted(cell)} lists. Write each list as a;b;c.")
+    if separated:
+        return [_parts(_GAP.split(cell)) for cell in cells]
+    return [cell.split() if one_row_each else _parts([cell]) for cell in cells]
+
+
+def _require_single(table: Table, column: int, one_row_each: bool) -> None:
+    """Refuse cells that may be lists, under a title that does not say so."""
+    cells, title = table.column(column), table.header[column]
+    words = Counter(word for cell in set(cells) for word in set(re.split(r"[\s,/+&]+", cell)))
+    overlap = one_row_each and title.lower() != "item" and max(words.values()) > 1
+    for i, cell in enumerate(cells):
+        several = is_list(cell) and not cell.startswith("(")
+        if several or (one_row_each and "," in cell) or (overlap and re.search(r"[\s/+&]", cell)):
+            table.doubt(
+                i,
+                f"{quoted(cell)} in column {quoted(title)} could be one name or a list. "
+                "Call a column of lists items, or give each member its own row.",
+            )
+
+
+def _inside_brackets(cell: str) -> list[str]:
+    found = _BRACKETS.fullmatch(cell)
+    inside = "" if found is None else found[1] or found[2] or found[3] or ""
+    if not _QUOTED.sub("", inside).strip(", \n"):
+        return _parts([single or double for single, double in _QUOTED.findall(inside)])
+    parts = _GAP.split(inside) if _GAP.search(inside) else inside.split()
+    return _parts([part.strip().strip("'\"") for part in parts])
+
+
+def _parts(pieces: list[str]) -> list[str]:
+    return [piece.strip() for piece in pieces if piece.strip()]
