@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from metaround.api.formats import FORMATS
 from metaround.api.layouts import GRAPH_FORMATS, numeric_formats
+from metaround.api.other_formats import require_readable
 from metaround.errors import MetaroundError, require_choice
 from metaround.problems.source import Source
 from metaround.text import FilePath
@@ -68,6 +69,7 @@ def _read(file: Source, format: str | None, costs: Any, options: dict[str, Any])
             if not isinstance(options[name], str | PathLike):
                 raise MetaroundError(f"{name} must be the path of a file.")
             options[name] = inputs.open(options[name], signs)
+    require_readable(file, format)
     guessed, format = format is None, _format_of(file, options) if format is None else format
     require_choice(format, FORMATS, "format")
     module, function = FORMATS[format].reader.split(":")
@@ -110,12 +112,15 @@ def _table_formats(file: Source, options: dict[str, Any]) -> list[str]:
     """For a file that no format claims: a graph states no problem, and a table only hints."""
     if file.is_dimacs:
         return GRAPH_FORMATS
+    from metaround.problems.assignment.choices import has_choices
     from metaround.tables.layout import read_grid
     from metaround.tables.names import title_of
 
     expected = (*_SETS, *_ENDS, *_PEOPLE, *_PLACES, "item", "items", "weight", "cost")
-    titles = {title_of(title) for title in read_grid(file.table, expected=expected).row(0)}
-    if titles & _PEOPLE and titles & _PLACES:
+    header = read_grid(file.table, expected=expected).row(0)
+    titles = {title_of(title) for title in header}
+    paired = (titles & _PEOPLE and titles & _PLACES) or {"paper", "reviewer"} <= titles
+    if paired or has_choices(header) or options.keys() & {"capacities", "sense"}:
         return ["assignment"]
     if titles & _ENDS:
         return GRAPH_FORMATS

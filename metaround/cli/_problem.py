@@ -41,7 +41,14 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "capacity": {"type": float, "help": "What a knapsack, or each place, can hold."},
     "capacities": {**_FILE, "help": "A table of places and what each can hold."},
     "optional": {"is_flag": True, "default": None, "help": "People may go without a place."},
-    "one_per": {"metavar": "COLUMN", "help": "No two on a panel share a value of this column."},
+    "sense": {
+        "type": click.Choice(["min", "max"], case_sensitive=False),
+        "help": "Whether less or more is better, for the numbers of an assignment.",
+    },
+    "one_per": {
+        **_COLUMNS,
+        "help": "No two on a panel share a value of this column, or of A,B. May be repeated.",
+    },
     "demand": {"type": int, "help": "How often each item must be covered."},
     "instance": {"type": int, "help": "Which problem of a file that holds several, from 1."},
 }

@@ -49,6 +49,12 @@ class Columns:
         found = self.table.select(self.left).find(*titles)
         return None if found is None else self.take(self.left[found])
 
+    def required(self, *titles: str) -> int:
+        """Like `titled`, for a column that must be there."""
+        if self.table.find(*titles) is None:
+            self.table.index(*titles)  # Its error lists every column.
+        return self.take(self.left[self.table.select(self.left).index(*titles)])
+
     def chosen(self, option: str) -> int | None:
         """Take the column that --id or --value names, unless an earlier table had it."""
         file = self.table.file

@@ -24,7 +24,8 @@ def lists_in(table: Table, column: int, *, titled: bool, one_row_each: bool) -> 
     if bracketed and (
         titled or (one_row_each and any(cell.startswith(("[", "{")) for cell in cells))
     ):
-        return [_inside_brackets(cell) for cell in cells]
+        separated = any(map(_GAP.search, cells))
+        return [_inside_brackets(cell, separated) for cell in cells]
     if not titled and (trusting or not one_row_each or not any(map(is_list, cells))):
         _require_single(table, column, one_row_each)
         return [[name] for name in table.names(column)]
@@ -54,12 +55,13 @@ def _require_single(table: Table, column: int, one_row_each: bool) -> None:
             )
 
 
-def _inside_brackets(cell: str) -> list[str]:
+def _inside_brackets(cell: str, separated: bool) -> list[str]:
+    """Spaces part the names only where no cell has anything else between them."""
     found = _BRACKETS.fullmatch(cell)
     inside = "" if found is None else found[1] or found[2] or found[3] or ""
     if not _QUOTED.sub("", inside).strip(", \n"):
         return _parts([single or double for single, double in _QUOTED.findall(inside)])
-    parts = _GAP.split(inside) if _GAP.search(inside) else inside.split()
+    parts = _GAP.split(inside) if separated else inside.split()
     return _parts([part.strip().strip("'\"") for part in parts])
 
 

@@ -22,7 +22,7 @@ _SUMMARY = re.compile(
 )
 _UNKNOWN = re.compile(
     r"|n ?a|n ?k|na[nt]|null|nil|none|no|unknown|missing|blank|tb[acd]|x+|withheld|anonymous"
-    r"|homeless|nfa|no (fixed )?(abode|address|phone|e ?mail|answer|data)|prefer not to (say|answer)"
+    r"|homeless|nfa|no (fixed )?(abode|address|phone|e ?mail|answer|data)|prefer not to say"
     r"|not (known|given|provided|available|applicable|stated|specified)|don ?t know|declined"
 )
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 from metaround.labels import fold, listed
 from metaround.tables.columns import Columns
-from metaround.tables.names import is_unknown, is_unnamed, words_of
+from metaround.tables.names import is_unknown, words_of
 from metaround.tables.spelling import people_in, require_no_totals
 from metaround.tables.table import Table
 from metaround.text import quoted
@@ -101,11 +101,15 @@ def require_nobody_twice(columns: Columns, naming: int | None, features: Sequenc
         elif words.endswith(" id") and not _SHARED_ID.fullmatch(words):
             if not identified and _distinct_share(table, j) > 1 / 2:
                 _require_once(table, [j])
-        elif j == 0 and naming is None and j not in name_parts and not _FEATURE.fullmatch(words):
-            if _distinct_share(table, j) >= 3 / 4 and not is_unnamed(title):
-                _require_once(table, [j, *features])
+        elif j == 0 and naming is None and j not in name_parts and _could_name(table):
+            _require_once(table, [j, *features])
     if naming is None and name_parts:
         _require_once(table, [*name_parts, *features])
+
+
+def _could_name(table: Table) -> bool:
+    """Whether the first column would name the people, but for a few repeats."""
+    return not _FEATURE.fullmatch(words_of(table.header[0])) and _distinct_share(table, 0) >= 3 / 4
 
 
 def _require_entries(table: Table, naming: int, name_parts: list[int]) -> None:

@@ -102,8 +102,10 @@ class _Workbook:
                 names = free or names
             names = [name for name in names if not _is_prose(self._sheet(name))] or names
         if len(names) > 1:
+            asked = [name for name in file.inputs.sheets if ("sheet", name) not in file.inputs.used]
+            miss = f", and none is {quoted(asked[0])}" if asked else ""
             raise MetaroundError(
-                f"{file} has several sheets: {listed(names)}. Choose one with --sheet "
+                f"{file} has several sheets: {listed(names)}{miss}. Choose one with --sheet "
                 "(sheet= in Python)."
             )
         return names[0] if names else None

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from metaround.errors import InfeasibleError, MetaroundError
+from metaround.errors import MetaroundError
 from metaround.limits import MAX_COORDINATES, require_at_most
 from metaround.problems.assignment import Assignment
-from metaround.problems.assignment.files import capacities_of
+from metaround.problems.assignment.files import capacities_of, placing_all_if_possible
 from metaround.problems.source import Source
 from metaround.text import FilePath, line_error, quoted
 
@@ -19,7 +19,11 @@ _FACT = re.compile(r"#\s*(NUMBER VOTERS|NUMBER ALTERNATIVES|ALTERNATIVE NAME \d+
 
 
 def read_preflib(
-    file: Source, *, capacity: float = 1, capacities: FilePath | None = None, optional: bool = False
+    file: Source,
+    *,
+    capacity: float | None = None,
+    capacities: FilePath | None = None,
+    optional: bool = False,
 ) -> Assignment:
     """Each voter gets one of the alternatives that they rank; if not all can, some go without.
 
@@ -57,13 +61,7 @@ def read_preflib(
     build = partial(
         Assignment, rows, names, capacity=room, forbidden=gains == 0, cost=gains, sense="max"
     )
-    try:
-        return build(optional=optional)
-    except InfeasibleError:
-        logging.getLogger("metaround").info(
-            "Not every voter can have a place, so some go without. --capacity adds room."
-        )
-        return build(optional=True)
+    return placing_all_if_possible(build, optional)
 
 
 def _names(file: Source, facts: dict[str, str], n: int) -> list[str]:

@@ -18,6 +18,8 @@ from metaround.problems.source import Source
 from metaround.problems.spanning_tree import SpanningTree
 from metaround.text import line_error, quoted
 
+_COMMENT = re.compile(r"[cC]\b|[%#]")
+
 
 def read_vertex_cover(file: Source) -> VertexCover:
     return VertexCover(*read_graph(file))
@@ -28,6 +30,8 @@ def read_dominating_set(file: Source, *, demand: int = 1) -> DominatingSet:
 
 
 def read_matching(file: Source) -> Matching:
+    if file.is_dimacs and file.has(r"a\s"):
+        _Listing(file).require_both_ways()
     return Matching(read_graph(file, more_is_better=True)[0])
 
 
@@ -101,11 +105,13 @@ class _Listing:
         self.nodes = 0
         self.rows: list[tuple[int, list[str]]] = []
         self.costs: Vector | None = None
+        self.has_arcs = False
+        priced: dict[int, float] = {}
         count, last = 0, 1
         for line, text in enumerate(file.text.split("\n"), 1):
-            if not (words := text.split()) or (kind := words[0].lower())[0] in "c%#":
+            if not (words := text.split()) or _COMMENT.match(words[0]):
                 continue
-            last = line
+            kind, last = words[0].lower(), line
             if not self.nodes:
                 sizes = words[2:] if kind == "p" else words
                 if len(sizes) != 2:
@@ -113,11 +119,18 @@ class _Listing:
                 self.nodes, count = (
                     self._whole(word, line, MAX_COORDINATES, "count") for word in sizes
                 )
+            elif kind == "p":
+                raise line_error(file.name, line, "a second p line. Keep one graph in a file.")
             elif kind == "n" and len(words) == 3:
-                self.costs = np.ones(self.nodes) if self.costs is None else self.costs
-                self.costs[self.node(words[1], line)] = self._number(words[2], line)
+                node, cost = self.node(words[1], line), self._number(words[2], line)
+                if priced.setdefault(node, cost) != cost:
+                    raise line_error(file.name, line, f"node {node + 1} has another cost above.")
             else:
+                self.has_arcs |= kind == "a"
                 self.rows.append((line, words[kind in ("e", "a") :]))
+        if priced:
+            self.costs = np.ones(self.nodes)
+            self.costs[list(priced)] = list(priced.values())
         if len(self.rows) < max(count, 1):
             raise line_error(
                 file.name, last, f"the file is cut off after {len(self.rows):,} of {count:,} edges."
@@ -139,6 +152,15 @@ class _Listing:
         )
         weights = [self._number(words[2], line) if width == 3 else 1.0 for line, words in self.rows]
         return EdgeList(list(range(1, self.nodes + 1)), tails, heads, np.array(weights), False)
+
+    def require_both_ways(self) -> None:
+        """Refuse an arc that has none back, as its ends are then no pair."""
+        arcs = {tuple(words[:2]): line for line, words in self.rows if self.has_arcs}
+        for ends, line in arcs.items():
+            if ends[::-1] not in arcs:
+                raise line_error(
+                    self._name, line, "this arc leads one way only. List pairs, on e lines."
+                )
 
     def node(self, word: str, line: int) -> int:
         return self._whole(word, line, self.nodes, "node") - 1

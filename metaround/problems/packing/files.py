@@ -31,7 +31,7 @@ def read_items(file: Source, capacity: float | None) -> Knapsack:
     table = without_filler(read_table(file.table, expected=("item", "name", *_WEIGHTS, *_GAINS)))
     columns = Columns(table)
     name, gain = columns.chosen("id"), columns.named("value", *_GAINS)
-    weight = columns.take(columns.left[table.select(columns.left).index(*_WEIGHTS)])
+    weight = columns.required(*_WEIGHTS)
     if capacity is None:
         raise MetaroundError("A table of items needs --capacity (capacity= in Python).")
     name = columns.titled(*_NAMES) if name is None else name

@@ -1,6 +1,5 @@
 """Choosing a given number of people under quotas."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -8,13 +7,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Vector
+from metaround.coordinates import is_pandas
 from metaround.errors import require_whole
 from metaround.oracle import Oracle, Routine
 from metaround.problem import Problem
 from metaround.problems.linear import exact_oracle
 from metaround.problems.quotas.clashes import require_panel
+from metaround.problems.quotas.frames import people_rows
+from metaround.problems.quotas.households import rules_of
 from metaround.problems.quotas.kinds import Kinds, Rules
-from metaround.problems.quotas.people import bounds_of, grouped, names_of
+from metaround.problems.quotas.people import bounds_of, features_of, grouped, names_of
 from metaround.problems.quotas.seating import seat
 from metaround.relaxation import Relaxation
 from metaround.rounding.exact import CutShortError, Mixture
@@ -37,7 +39,8 @@ class Quotas(Problem):
     to a dict of features. Without quotas, a count or a list of names will do. `quotas` is
     ``{feature: {value: (min, max)}}``, or a DataFrame with the columns feature, value, min and
     max; other values are not limited. `one_per` names a feature, such as the address, of which
-    no two on a panel may share a value.
+    no two on a panel may share a value. A list gives several such rules, and "street,postcode"
+    is one rule over two features.
 
     The oracle is exact and takes any signs. The default mode is "exact".
 
@@ -53,14 +56,17 @@ class Quotas(Problem):
         size: int,
         quotas: Any = None,
         *,
-        one_per: Hashable | None = None,
+        one_per: Any = None,
         cost: Any = None,
         sense: Literal["min", "max"] = "min",
     ) -> None:
         require_whole(size, "The size", 1)
-        self.size, names = int(size), names_of(people)
         bounds = bounds_of({} if quotas is None else quotas)
-        groups, listed = grouped(people, names.n, bounds, min(self.size, names.n), one_per)
+        households = rules_of(one_per, features_of(people))
+        if is_pandas(people, "DataFrame"):
+            people = people_rows(people, [*bounds, *(part for rule in households for part in rule)])
+        self.size, names = int(size), names_of(people)
+        groups, listed = grouped(people, names.n, bounds, min(self.size, names.n), households)
         limits = np.array([(quota.low, quota.high) for quota in listed], np.int64).reshape(-1, 2)
         kinds, self._kind, counts = np.unique(
             groups, axis=0, return_inverse=True, return_counts=True

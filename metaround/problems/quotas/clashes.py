@@ -40,17 +40,22 @@ def require_panel(rules: Rules, quotas: Sequence[Quota]) -> None:
             )
     nothing = np.zeros(len(rules.most))
     if len(names) > 1 and rules.quick(nothing) is None and rules.best(nothing) is None:
+        try:
+            advice = f"A smallest repair: {'; '.join(_repairs(rules, quotas))}."
+        except InfeasibleError:
+            advice = "No repair keeps to min_flex, max_flex and any rules of one per household."
         raise InfeasibleError(
-            f"No panel of {size} meets the quotas, though each feature's can be met alone. "
-            f"A smallest repair: {'; '.join(_repairs(rules, quotas))}."
+            f"No panel of {size} meets the quotas, though each feature's can be met alone. {advice}"
         )
 
 
 def _repairs(rules: Rules, quotas: Sequence[Quota]) -> list[str]:
-    """The changes of least total size that admit a panel."""
+    """The changes of least total size, within the flexes, that admit a panel."""
     polytope = rules.polytope
     give = eye_array(len(quotas) + 1, len(quotas))
-    room = np.tile([0 if quota.firm else rules.size for quota in quotas], 2)
+    downwards = [quota.low - quota.min_flex for quota in quotas]
+    upwards = [quota.max_flex - quota.high for quota in quotas]
+    room = np.floor(np.clip([*downwards, *upwards], 0, rules.size))
     elastic = Polytope.of(
         hstack([give, -give, polytope.matrix]),
         polytope.row_lower,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
+from math import inf
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -10,22 +11,35 @@ import numpy as np
 from metaround.arrays import Indices
 from metaround.coordinates import Coordinates, is_pandas
 from metaround.errors import MetaroundError
+from metaround.labels import Labels, fold
+from metaround.problems.quotas.frames import quota_rows
+from metaround.problems.quotas.households import Rule, homes_of
 from metaround.text import shortened
 
-Bounds = dict[Hashable, dict[Hashable, tuple[int, int]]]  # By feature, then by value.
-FEATURE_TITLES = ("feature", "category")
-VALUE_TITLES = ("value", "name", "feature")  # Under "category", a "feature" is a value.
+
+class Limits(NamedTuple):
+    """A quota's minimum and maximum, and how far a repair may move them."""
+
+    low: int
+    high: int
+    lowest: float = 0
+    highest: float = inf
+
+
+Bounds = dict[Hashable, dict[Hashable, Limits]]  # By feature, then by value.
+_ONE_AT_MOST = Limits(0, 1, 0, 1)
 
 
 class Quota(NamedTuple):
-    """From `low` to `high` people have this `value`. A `firm` quota is never to be loosened."""
+    """From `low` to `high` people have this `value`. A repair keeps within the flexes."""
 
     column: int  # The feature's place in a row of groups.
     feature: Hashable
     value: Hashable
     low: int
     high: int
-    firm: bool = False
+    min_flex: float
+    max_flex: float
 
     def __str__(self) -> str:
         return f"{self.feature} = {self.value}"
@@ -45,29 +59,34 @@ def names_of(people: Any) -> Coordinates:
 
 
 def bounds_of(quotas: Any) -> Bounds:
-    """Quotas as {feature: {value: (min, max)}}, {(feature, value): (min, max)} or a DataFrame."""
+    """Quotas as {feature: {value: (min, max)}}, {(feature, value): (min, max)} or a DataFrame.
+
+    After min and max may come min_flex and max_flex.
+    """
     try:
         if is_pandas(quotas, "DataFrame"):
-            titles = {str(title).strip().lower(): title for title in quotas.columns}
-            feature = "category" if "category" in titles else "feature"
-            value = next(title for title in VALUE_TITLES if title in titles and title != feature)
-            rows = quotas[[titles[title] for title in (feature, value, "min", "max")]]
-            entries = list(rows.itertuples(index=False))
+            entries = quota_rows(quotas)
         elif all(isinstance(inner, Mapping) for inner in quotas.values()):
             entries = [(f, v, *pair) for f, inner in quotas.items() for v, pair in inner.items()]
         else:
             entries = [(f, v, *pair) for (f, v), pair in quotas.items()]
         bounds: Bounds = {}
-        for feature, value, low, high in entries:
+        for feature, value, low, high, *flexes in entries:
             if fault := quota_fault(low, high, value in bounds.setdefault(feature, {})):
                 raise MetaroundError(f"The quota for {feature} = {value} {fault}.")
-            bounds[feature][value] = (int(low), int(high))
+            bounds[feature][value] = _limits(low, high, *flexes)
     except (AttributeError, KeyError, StopIteration, TypeError, ValueError):
         raise MetaroundError(
             "Give quotas as {feature: {value: (min, max)}}, or as a DataFrame with the columns "
             "feature, value, min and max."
         ) from None
     return bounds
+
+
+def _limits(low: Any, high: Any, lowest: Any = None, highest: Any = None) -> Limits:
+    """A flex that is not given sets no limit."""
+    least = 0 if _is_blank(lowest) else float(lowest)
+    return Limits(int(low), int(high), least, inf if _is_blank(highest) else float(highest))
 
 
 def quota_fault(low: Any, high: Any, repeated: bool) -> str | None:
@@ -80,36 +99,75 @@ def quota_fault(low: Any, high: Any, repeated: bool) -> str | None:
     return f"has a minimum of {low:g}, above its maximum of {high:g}" if low > high else None
 
 
+def features_of(people: Any) -> list[Hashable]:
+    """The features that the first person has."""
+    if is_pandas(people, "DataFrame"):
+        return list(people.columns)
+    first = next(iter(people.values()), None) if isinstance(people, Mapping) else None
+    return list(first) if isinstance(first, Mapping) else []
+
+
 def grouped(
-    people: Any, n: int, bounds: Bounds, size: int, one_per: Hashable | None
+    people: Any, n: int, bounds: Bounds, size: int, rules: list[Rule]
 ) -> tuple[Indices, list[Quota]]:
     """Each person's quota under each feature, and the quotas. Unlisted values share a free one."""
-    limits = dict(bounds)
-    if one_per is not None:
-        if one_per in bounds:
-            raise MetaroundError(f"{one_per!r} cannot have both quotas and one_per.")
-        homes = Counter(_values(people, one_per))
-        shared = (home for home, count in homes.items() if count > 1 and not _is_blank(home))
-        limits[one_per] = dict.fromkeys(shared, (0, 1))
-    groups = np.empty((n, len(limits)), np.int64)
+    features = []
+    for feature, listed in bounds.items():
+        given = _values(people, feature)
+        values = _as_listed(given, listed)
+        # A DataFrame is spelled as its file was; a dict is code, in which a slip is worth a word.
+        _require_somebody(feature, values if is_pandas(people, "DataFrame") else given, listed)
+        features.append((feature, values, listed))
+    for rule in rules:
+        if len(rule) == 1 and rule[0] in bounds:
+            raise MetaroundError(f"{rule[0]!r} cannot have both quotas and one_per.")
+        homes: list[Hashable] = [*homes_of(rule, [_values(people, part) for part in rule])]
+        shared = (home for home, count in Counter(homes).items() if count > 1 and home is not None)
+        features.append((", ".join(map(str, rule)), homes, dict.fromkeys(shared, _ONE_AT_MOST)))
+    groups = np.empty((n, len(features)), np.int64)
     quotas: list[Quota] = []
-    for column, (feature, listed) in enumerate(limits.items()):
-        values, first = _values(people, feature), len(quotas)
-        place = {value: first + k for k, value in enumerate(listed)}
+    for column, (feature, values, listed) in enumerate(features):
+        place = {value: len(quotas) + k for k, value in enumerate(listed)}
         quotas += [
-            Quota(column, feature, value, low, min(high, max(low, size)), feature == one_per)
-            for value, (low, high) in listed.items()
+            Quota(column, feature, value, low, min(high, max(low, size)), lowest, highest)
+            for value, (low, high, lowest, highest) in listed.items()
         ]
         groups[:, column] = [place.get(value, len(quotas)) for value in values]
-        if others := [value for value in dict.fromkeys(values) if value not in place]:
-            present = set(values)
-            if unused := [v for v in listed if v not in present and listed[v] != (0, 0)]:
-                raise MetaroundError(
-                    f"Nobody has {feature} = {unused[0]!r}, while these values have no quota: "
-                    f"{shortened(list(map(repr, others)))}. Check the spelling."
-                )
-            quotas.append(Quota(column, feature, "any other", 0, size, firm=True))
+        if any(value not in place for value in values):
+            quotas.append(Quota(column, feature, "any other", 0, size, 0, size))
     return groups, quotas
+
+
+def _as_listed(values: list[Hashable], listed: dict[Hashable, Limits]) -> list[Hashable]:
+    """Each value as its quota spells it, so that "Town " or 1.0 cannot escape "town" or "1"."""
+    keys = list(listed)
+    labels = Labels([_text(key) for key in keys])
+    spelling: dict[Hashable, Hashable] = {}
+    for value in dict.fromkeys(values):
+        i = None if value in listed else labels.find(_text(value))
+        spelling[value] = value if i is None else keys[i]
+    return [spelling[value] for value in values]
+
+
+def _require_somebody(
+    feature: Hashable, values: list[Hashable], listed: dict[Hashable, Limits]
+) -> None:
+    """Refuse a quota that nobody falls under, if somebody falls under none."""
+    present = dict.fromkeys(values)
+    others = [value for value in present if value not in listed]
+    unused = [key for key in listed if key not in present and listed[key][:2] != (0, 0)]
+    if others and unused:
+        raise MetaroundError(
+            f"Nobody has {feature} = {unused[0]!r}, while these values have no quota: "
+            f"{shortened(list(map(repr, others)))}. Check the spelling."
+        )
+
+
+def _text(value: Hashable) -> str:
+    """`value` as a file would have it."""
+    if _is_blank(value):
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def _is_blank(value: Hashable) -> bool:
@@ -117,7 +175,10 @@ def _is_blank(value: Hashable) -> bool:
 
 
 def _values(people: Any, feature: Hashable) -> list[Hashable]:
-    if is_pandas(people, "DataFrame") and list(people.columns).count(feature) == 1:
+    titles = features_of(people)
+    alike = [title for title in titles if fold(str(title)) == fold(str(feature))]
+    feature = alike[0] if feature not in titles and len(alike) == 1 else feature
+    if is_pandas(people, "DataFrame") and titles.count(feature) == 1:
         return list(people[feature])
     if not isinstance(people, Mapping):
         raise MetaroundError(f"The people must have one column for the feature {feature!r}.")

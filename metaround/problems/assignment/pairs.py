@@ -1,0 +1,176 @@
+"""Assignments from a row for each pair of a person and a place."""
+
+import re
+
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.labels import fold, listed
+from metaround.limits import MAX_COORDINATES, require_at_most
+from metaround.problems.assignment.offers import COST_TITLES, EITHER_WAY, Offers, direction
+from metaround.tables import Table
+from metaround.tables.cells import Kind, amounts, kind_of, mark_of, rank_of
+from metaround.tables.columns import Columns, is_harmless, is_identifier, is_remark
+from metaround.tables.matching import first_repeat
+from metaround.tables.names import GAIN_WORDS, is_unnamed, title_of, words_of
+from metaround.tables.numbers import is_missing
+from metaround.tables.pairs import require_no_lists
+from metaround.tables.spelling import people_in
+from metaround.text import quoted
+
+PEOPLE = (
+    "person",
+    "name",
+    "row",
+    "worker",
+    "student",
+    "agent",
+    "applicant",
+    "source",
+    "from",
+    "id",
+)
+PLACES = ("place", "column", "day", "project", "task", "job", "school", "seat", "target", "to")
+VALUES = (*GAIN_WORDS, *COST_TITLES, *EITHER_WAY)
+_CHANCES = ("x", "probability", "chance", "share")
+_ALLOWING = re.compile(r"(is )?(available|availability|allowed|eligible|qualified|possible|can)")
+_FORBIDDING = re.compile(r"(is |has )?(unavailable|forbidden|blocked|excluded|conflict|coi)")
+_NAMING = (Kind.TEXT, Kind.LISTS)
+
+
+def lists_pairs(table: Table) -> bool:
+    """Whether `table` has a row a pair, and so is no matrix."""
+    titles = [fold(title) for title in table.header]
+    if {*titles} & {*PEOPLE} and {*titles} & {*PLACES}:
+        return True
+    chosen = fold(table.file.inputs.chosen.get("value", "cost"))
+    valued = any(title in VALUES or title == chosen for title in map(title_of, titles[1:]))
+    if len(titles) <= 3 and (valued or chosen in titles[1:] or {*titles[1:]} & {*PLACES}):
+        return True
+    if len(titles) > 3 and not valued:
+        return False
+    # A matrix has one column of names, and no name twice.
+    kinds = [
+        kind_of(table, j) for j, title in enumerate(titles) if j == 0 or not is_harmless(title)
+    ]
+    if len(titles) <= 3:
+        return sum(kind not in (Kind.NUMBERS, Kind.EMPTY) for kind in kinds) > 1
+    return kinds.count(Kind.TEXT) > 1 or len(set(table.column(0))) < len(table)
+
+
+def read_pairs(table: Table, sense: str | None) -> Offers:
+    columns = Columns(table)
+    person, value = columns.chosen("id"), columns.named("value", *VALUES)
+    chance = columns.titled(*_CHANCES)  # The same file may serve as the point.
+    if chance is not None:
+        table.file.ignored[table.header[chance]] = None
+    allowed = _allowed(columns)
+    known = value is not None or chance is not None or allowed is not None or sense is not None
+    sides = _sides(columns, person, headed=known or person is not None)
+    value = columns.only_numbers() if value is None else value
+    cells = [people_in(table, j) for j in sides]
+    for names in cells:
+        require_no_lists(table, names)
+    _require_single_places(table, cells[1])
+    columns.settle(cells[1])
+
+    people, places = ({name: i for i, name in enumerate(dict.fromkeys(side))} for side in cells)
+    require_at_most(len(people) * len(places), MAX_COORDINATES, "People times places")
+    flat = np.array([people[a] * len(places) + places[b] for a, b in zip(*cells, strict=True)])
+    if (repeat := first_repeat(flat)) is not None:
+        pair = listed([side[repeat] for side in cells])
+        raise table.error(repeat, f"the pair {pair} is repeated. Keep one row.")
+    rows = list(range(len(table))) if allowed is None else allowed
+    matrix = np.full((len(people), len(places)), np.nan)
+    titles = [table.header[j] for j in sides]
+    if value is None:
+        matrix.flat[flat[rows]] = 0.0
+        return Offers(list(people), list(places), matrix, None, titles, ())
+    title = table.header[value]
+    matrix.flat[flat[rows]] = _numbers(table.take(rows), value)
+    return Offers(
+        list(people), list(places), matrix, direction(table, title, sense), titles, [title]
+    )
+
+
+def _sides(columns: Columns, person: int | None, *, headed: bool) -> list[int]:
+    """Take the columns of people and of places: by title, or else in their order."""
+    table = columns.table
+    place = columns.titled(*PLACES)
+    person = columns.titled(*PEOPLE[:-1]) if person is None else person
+    needed = [person, place].count(None)
+    # Each further step leaves out columns that are less likely to hold the names.
+    telling = [j for j in columns.left if not is_remark(table.header[j])]
+    worded = [j for j in telling if kind_of(table, j) in _NAMING]
+    plain = [j for j in worded if not is_harmless(table.header[j])]
+    identifiers = [j for j in telling if is_identifier(table.header[j])]
+    options = (telling, worded, plain, [] if worded else identifiers, sorted(worded + identifiers))
+    found = next((each for each in options if len(each) == needed), None) if needed else []
+    titled = headed or needed < 2
+    marked = any(kind_of(table, j) is Kind.MARKS and _is_yes_or_no(table, j) for j in found or ())
+    if found is None or not titled or marked or any(is_unnamed(table.header[j]) for j in found[1:]):
+        raise table.error(
+            None,
+            f"it is unclear what the columns {listed(table.header)} hold. Make the first line "
+            "person,place, and add cost or gain for a third column; or give --id, --value and "
+            "--ignore. In a matrix, write numbers, and leave the cells of forbidden pairs empty.",
+        )
+    others = iter([columns.take(j) for j in list(found)])
+    return [next(others) if j is None else j for j in (person, place)]
+
+
+def _is_yes_or_no(table: Table, column: int) -> bool:
+    return all(mark_of(cell) is not None or cell in "xX" for cell in set(table.column(column)))
+
+
+def _require_single_places(table: Table, places: list[str]) -> None:
+    """Refuse "mon, tue" where "mon" is a place too."""
+    parts = {name: re.split(r"\s*[,/]\s*| and | or ", name) for name in dict.fromkeys(places)}
+    seen: set[str] = set()
+    for name, own in parts.items():
+        if len(own) > 1 and (any(part in parts for part in own) or own[-1] in seen):
+            table.doubt(
+                places.index(name), f"{quoted(name)} looks like a list. Give each pair its own row."
+            )
+        if len(own) > 1:
+            seen.update(own[:-1])
+
+
+def _allowed(columns: Columns) -> list[int] | None:
+    """Take the columns that allow or forbid pairs, and give the rows that pass them all."""
+    table = columns.table
+    rows = None
+    for j in [] if table.file.inputs.trusting else list(columns.left):
+        words = words_of(table.header[j])
+        forbids = _FORBIDDING.fullmatch(words) is not None
+        if forbids or _ALLOWING.fullmatch(words):
+            marks = _marks(table, columns.take(j))
+            rows = [i for i in (range(len(table)) if rows is None else rows) if marks[i] != forbids]
+    if rows == []:
+        raise table.error(None, "the marks rule out every pair.")
+    return rows
+
+
+def _marks(table: Table, column: int) -> list[bool]:
+    """A column of yes and no. Where only one of the two is written, an empty cell is the other."""
+    cells, title = table.column(column), quoted(table.header[column])
+    meaning = {cell: mark_of(cell) for cell in set(cells) - {""}}
+    if {cell.lower() for cell in meaning} == {"x"} and not _FORBIDDING.search(title.lower()):
+        meaning = dict.fromkeys(meaning, True)
+    written = set(meaning.values())
+    if written != {True, False}:
+        meaning[""] = False in written
+    for i, cell in enumerate(cells):
+        if meaning.get(cell) is None:
+            raise table.error(
+                i,
+                f"{quoted(cell) if cell else 'the empty cell'} in column {title} is neither yes "
+                f"nor no. Write one of those, or leave the column out with --ignore {title}.",
+            )
+    return [bool(meaning[cell]) for cell in cells]
+
+
+def _numbers(table: Table, column: int) -> Vector:
+    """Amounts, or ranks such as 1st and 2nd."""
+    ranks = [None if is_missing(cell) else rank_of(cell) for cell in table.column(column)]
+    return amounts(table, column) if None in ranks else np.array(ranks, dtype=np.float64)
