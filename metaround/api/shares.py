@@ -1,4 +1,4 @@
-"""Who gets what from each coordinate, from the forms in which users give it."""
+"""The table of who gets what from each coordinate."""
 
 import re
 from collections.abc import Hashable
