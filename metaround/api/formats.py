@@ -59,7 +59,7 @@ FORMATS = {
     "knapsack": Format("packing.instances:read_knapsack"),
     "multi-knapsack": Format(
         "packing.instances:read_multi_knapsack",
-        lambda file, _: file.has(r"problem +\S+\n(\++\n)?\d+\s+\d+|\d+\s+\d+\s*//"),
+        lambda file, _: file.has(r"problem +\S+\n(\++\n)?\d+\s+\d+|\A\d+\s+\d+\s*//"),
     ),
     "set-cover": Format("set_cover.files:read_table"),
     "set-packing": Format("packing.files:read_set_packing"),

@@ -44,16 +44,26 @@ def numeric_formats(file: Source) -> list[str] | None:
         whole["rail"] = len(body) == second or len(rows) == file.HEAD
     items = _scp_items(body, second)
     rivals = [name for name, complete in whole.items() if complete]
-    if _has_length_of_mknap2(file, first, second):  # Even the fullest scp file is shorter.
+    if _has_length(file, 3 + first + second + first * second):  # mknap2; longer than any scp.
         return ["multi-knapsack", *rivals]
     if items:  # Even if it is cut off, and what is left would do as something else.
         return ["scp", *rivals]
+    sites = body[: max(int(first), 0)]  # Each has a capacity and a cost; then come the customers.
+    if (
+        not rivals
+        and {len(row) for row in sites} == {2}
+        and _has_length(file, 2 + 2 * first + second * (1 + first))
+    ):
+        raise MetaroundError(
+            f"{file.name} is laid out as OR-Library's facility location, which metaround does not "
+            "read. Write the model as an MPS or LP file."
+        )
     return rivals or list(whole)[:1] or ["scp"]
 
 
-def _has_length_of_mknap2(file: Source, constraints: float, items: float) -> bool:
-    length = 3 + items + constraints + items * constraints
-    if min(items, constraints) < 1 or 2 * length > len(file.text) + 1:
+def _has_length(file: Source, length: float) -> bool:
+    """Whether the file is this many numbers."""
+    if 2 * length > len(file.text) + 1:
         return False
     try:
         return len(file.tokens.numbers) == length

@@ -68,7 +68,7 @@ _OTHERS = (
     _Other(
         "in lp_solve's own LP format",
         (),
-        r"(min|max)(imi[sz]e)? *:.*;$",
+        r"(min|max)(imi[sz]e)? *:[^;]*;\n(.*\n){0,5}[^<>=\n]*[<>=][^;\n]*;$",
         "Write it as MPS, with lp_solve's -wfmps.",
     ),
 )

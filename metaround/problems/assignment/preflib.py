@@ -12,6 +12,7 @@ from metaround.limits import MAX_COORDINATES, require_at_most
 from metaround.problems.assignment import Assignment
 from metaround.problems.assignment.files import capacities_of, placing_all_if_possible
 from metaround.problems.source import Source
+from metaround.tables import say_read
 from metaround.text import FilePath, line_error, quoted
 
 _RANKING = re.compile(r"(\d{1,18}):((?:(?:\d{1,9}|\{[\d,]*\})(?:,|$))*)", re.ASCII)
@@ -57,6 +58,12 @@ def read_preflib(
         row += count
     names = _names(file, facts, n)
     rows: list[Hashable] = [f"voter {i}" for i in range(1, voters + 1)]
+    say_read(
+        file.table,
+        f"{voters:,} voters and {n:,} places",
+        numbers="the rankings",
+        more_is_better=True,
+    )
     room = capacities_of(capacity, capacities, names)
     build = partial(
         Assignment, rows, names, capacity=room, forbidden=gains == 0, cost=gains, sense="max"

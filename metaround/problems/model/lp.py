@@ -10,6 +10,7 @@ from metaround.problems.model import Model
 from metaround.problems.model.draft import Draft
 from metaround.problems.model.lp_tokens import RELATION, SECTION, LpText
 from metaround.problems.model.makers import without_helpers
+from metaround.problems.model.readings import model_of
 from metaround.problems.source import Source
 from metaround.text import line_error, quoted
 
@@ -20,16 +21,15 @@ _INFINITY = ("inf", "infinity")
 
 def read_lp(file: Source) -> Model:
     reader = _Reader(file.name, file.text, earlier=False)
-    draft = without_helpers(reader.read(), reader.maker)
+    written = reader.read()
+    draft = without_helpers(written, reader.maker)
     writes_constant = reader.maker in ("gurobi", "or-tools") and _CONSTANT_BOUND.search(file.text)
     if writes_constant and "Constant" in draft.columns:
         raise MetaroundError(
             f"{file.name} uses the name 'Constant' for a variable and for the objective's "
             "constant. Rename the variable, or write the model as MPS."
         )
-    model = draft.model(oracle="diving")
-    model.earlier_reading = partial(_earlier_reading, file.name, file.text)
-    return model
+    return model_of(draft, written, partial(_earlier_reading, file.name, file.text))
 
 
 def _earlier_reading(source_name: str, text: str) -> Model:

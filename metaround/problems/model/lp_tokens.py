@@ -33,8 +33,8 @@ _LABEL = rf"(?:[^\s:<>=+\-\[(]+|{_INDEX})++"
 
 def _token_pattern(label: str, name: str) -> re.Pattern[str]:
     return re.compile(
-        rf"(?P<label>{label})\s*:|(?P<number>{_NUMBER})|(?P<name>{name})"
-        rf"|(?P<sign>[-+](?!>))|(?P<relation>{RELATION.pattern})|(?P<other>->|\S)"
+        rf"(?=\S)(?:(?P<sign>[-+](?!>))|(?P<relation>{RELATION.pattern})|(?P<label>{label})\s*:"
+        rf"|(?P<number>{_NUMBER})|(?P<name>{name})|(?P<other>->|\S))"
     )
 
 
@@ -95,10 +95,12 @@ class LpText:
     def _sorted_lines(self) -> Iterator[_Line]:
         filled = [(number, line) for number, line in enumerate(self.lines, 1) if line.strip()]
         margins = [len(line) - len(line.lstrip()) for _, line in filled]
+        keywords = [_KEYWORD.match(line) for _, line in filled]
+        mention = re.compile("|".join({re.escape(found[0].strip()) for found in keywords if found}))
         variables, sections = set[str](), [""]
         for k, (number, line) in enumerate(filled):
             is_heading = False
-            if keyword := _KEYWORD.match(line):
+            if keyword := keywords[k]:
                 is_variable = keyword[0].strip() in variables
                 if k in (0, len(filled) - 1):
                     is_heading = True
@@ -110,7 +112,8 @@ class LpText:
                 if is_heading:
                     sections.append(str(keyword.lastgroup))
                     line = line[keyword.end() :]
-            variables.update(_VARIABLE.findall(line))
+            if mention.search(line):  # Only variables that look like keywords matter.
+                variables.update(_VARIABLE.findall(line))
             yield _Line(number, sections[-1], is_heading, line)
 
     def _is_heading(
@@ -151,21 +154,18 @@ class LpText:
         Such a word is a name if it is listed as a whole variable, or if a program wrote the file:
         they all put spaces around a name.
         """
-        listed, used = set[str](), dict[str, int]()
+        listed, used = set[str](), set[str]()
         for line in lines:
-            if line.section in _LISTS:
-                listed.update(line.body.split())
-            else:
-                used.update(dict.fromkeys(line.body.split(), line.number))
+            (listed if line.section in _LISTS else used).update(line.body.split())
         plain, several = set[str](), []
-        for word in {*used, *listed} if self.maker else used.keys() & listed:
+        for word in used | listed if self.maker else used & listed:
             if single := _ONE_TOKEN.fullmatch(word):
                 plain.add(single[1])
             elif len(word) <= _LONGEST_NAME:
                 several.append(word)
         names = listed.intersection(several)
         for word in sorted(set(several) - listed):
-            parts = list(_tokens_in(word, _TOKEN, used[word]))
+            parts = list(_tokens_in(word, _TOKEN, 0))
             kinds = [part.kind for part in parts]
             if kinds[0] in ("sign", "relation") or "name" not in kinds:
                 continue
@@ -174,7 +174,7 @@ class LpText:
             elif kinds[0] == "name" and "relation" not in kinds:  # It may have been added by hand.
                 raise line_error(
                     self._name,
-                    used[word],
+                    next(line.number for line in lines if word in line.body.split()),
                     f"{quoted(word)} could be one name or a sum. Put spaces around its signs, or "
                     "write the model as MPS.",
                 )

@@ -12,6 +12,7 @@ from math import inf, isnan, nan
 from metaround.problems.model import Model
 from metaround.problems.model.draft import Draft
 from metaround.problems.model.makers import without_helpers
+from metaround.problems.model.readings import model_of
 from metaround.problems.source import Source
 from metaround.text import line_error, quoted, shortened
 
@@ -75,11 +76,9 @@ class _Reader:
                     f"{self.draft.source_name}: {remark}: {listed}."
                 )
         draft = without_helpers(self.draft, None)
-        model = draft.model(oracle="diving")
-        if draft is not self.draft or self._earlier_options:
-            options = {"oracle": "diving", **self._earlier_options}
-            model.earlier_reading = partial(self.draft.model, None, **options)
-        return model
+        earlier = partial(self.draft.model, None, oracle="diving", **self._earlier_options)
+        differs = draft is not self.draft or self._earlier_options
+        return model_of(draft, self.draft, earlier if differs else None)
 
     def read(self, text: str) -> None:
         section = ""
