@@ -114,7 +114,6 @@ def _balanced(x: Vector, capacity: Indices, optional: bool) -> _Graph | None:
     )
 
 
-@kernel
 def _cut(group: Indices, amount: Vector, units: Indices) -> tuple[Indices, Indices, Vector]:
     """Pour each amount into its group's units, which hold 1 each, the last any excess too.
 
@@ -122,6 +121,15 @@ def _cut(group: Indices, amount: Vector, units: Indices) -> tuple[Indices, Indic
     """
     most = len(amount) + units.sum()
     source, unit, size = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most)
+    count = _pour(group, amount, units, source, unit, size)
+    return source[:count], unit[:count], size[:count]
+
+
+@kernel
+def _pour(
+    group: Indices, amount: Vector, units: Indices, source: Indices, unit: Indices, size: Vector
+) -> int:
+    """Fill in the pieces and count them. A kernel that returned arrays would garble Ctrl-C."""
     end = np.cumsum(units)
     current, room, count = end - units, np.ones(len(units)), 0
     for i in range(len(amount)):
@@ -136,7 +144,7 @@ def _cut(group: Indices, amount: Vector, units: Indices) -> tuple[Indices, Indic
             if room[g] <= _DUST and not last:
                 current[g] += 1
                 room[g] = 1.0
-    return source[:count], unit[:count], size[:count]
+    return count
 
 
 @kernel

@@ -61,8 +61,8 @@ class Rules:
         """A cheap panel, if one is easy to find."""
         sweeps = int(np.clip(effort // (self.size * max(self.groups.size, 1)), 100, 4000))
         rules = (self.groups, self.quotas, self.least, self.most, self.size)
-        met, taken = search(loss, *rules, sweeps)
-        return taken.astype(np.float64) if met else None
+        taken = search(loss, *rules, sweeps)
+        return None if taken is None else taken.astype(np.float64)
 
     def best(self, loss: Vector) -> Vector | None:
         """The cheapest panel, if there is any."""

@@ -1,15 +1,24 @@
 """A quick search for a cheap panel, by refilling one seat at a time."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from metaround.arrays import Indices, Vector
+from metaround.clock import OutOfTimeError, time_left
 from metaround.jit import kernel
 
 _STEP = 0.05  # Of fines, against losses of spread 1.
 _FADING = 0.99
+_STEPS_AT_ONCE = 200_000_000  # Between two looks at the clock: a fifth of a second at most.
 
 
-@kernel
+class _Panel(NamedTuple):
+    taken: Indices  # Of each kind.
+    seats: Indices  # The kind in each seat that is not fixed, or -1.
+    fine: Vector  # For going below each quota, and above.
+
+
 def search(
     loss: Vector,
     groups: Indices,
@@ -18,26 +27,49 @@ def search(
     most: Indices,
     size: int,
     sweeps: int,
-) -> tuple[bool, Indices]:
-    """Take from `least` to `most` people of each kind, `size` in all; say if the quotas hold.
+) -> Indices | None:
+    """Take from `least` to `most` people of each kind, `size` in all, so that the quotas hold.
 
     Kind t counts towards the quotas ``groups[t]``, and `quotas` has a minimum and a maximum a
     row. After each sweep, the fine for going below or above a quota grows if that happened.
     """
-    taken, filled = least.copy(), np.zeros(len(quotas), np.int64)
     if least.sum() > size or most.sum() < size:
-        return False, taken
+        return None
+    panel = _Panel(least.copy(), np.full(size - least.sum(), -1), np.full((len(quotas), 2), _STEP))
+    at_once = max(1, _STEPS_AT_ONCE // max(len(panel.seats) * groups.size, 1))
+    for start in range(0, sweeps, at_once):
+        if start and time_left() <= 0:
+            raise OutOfTimeError("The time limit passed before any panel was found.")
+        if _sweep(panel, loss, groups, quotas, least, most, start, min(start + at_once, sweeps)):
+            return panel.taken
+    return None
+
+
+@kernel
+def _sweep(
+    panel: _Panel,
+    loss: Vector,
+    groups: Indices,
+    quotas: Indices,
+    least: Indices,
+    most: Indices,
+    start: int,
+    stop: int,
+) -> bool:
+    """Make the sweeps from `start` up to `stop`, or until the quotas hold; say if they do."""
+    taken, seats, fine = panel
+    filled = np.zeros(len(quotas), np.int64)
     for t in range(len(taken)):
         for q in groups[t]:
             filled[q] += taken[t]
-    open_kinds, seats = np.flatnonzero(most > least), np.full(size - least.sum(), -1)
+    open_kinds = np.flatnonzero(most > least)
     spread = loss[open_kinds].std() if len(open_kinds) else 0.0
     scaled = loss / spread if spread > 0 else np.zeros(len(loss))
     open_kinds = open_kinds[np.argsort(scaled[open_kinds], kind="mergesort")]
     scaled, ranked = scaled[open_kinds], groups[open_kinds].astype(np.uint32)
     spans = [(groups[:, f].min(), groups[:, f].max() + 1) for f in range(groups.shape[1])]
-    fine, price = np.full((len(quotas), 2), _STEP), np.empty(len(quotas))
-    for sweep in range(sweeps):
+    price = np.empty(len(quotas))
+    for sweep in range(start, stop):
         for q in range(len(quotas)):
             price[q] = _price(q, filled, quotas, fine)
         for seat in range(len(seats)):
@@ -61,8 +93,8 @@ def search(
                 fine[q, side] = _FADING * fine[q, side] + missed * step
                 met &= not missed
         if met:
-            return True, taken
-    return False, taken
+            return True
+    return False
 
 
 @kernel
