@@ -22,7 +22,7 @@ from metaround.problem import OracleLike, Problem, ProblemOracle
 from metaround.problems.interchange import alike_coordinates, evened
 from metaround.problems.quotas import Quotas
 from metaround.relaxation.highs import UnboundedError
-from metaround.rounding.exact import Mixture, decompose_directly
+from metaround.rounding.exact import CutShortError, Mixture, decompose_directly
 
 _FOR_THE_POINT = 0.85
 """The part of the time for finding the fairest point. The rest turns it into a lottery."""
@@ -74,14 +74,23 @@ class FairRun:
         """The lottery, and those who are unreachable."""
         problem, leximin = self._problem, rule == "leximin"
         if isinstance(problem, Quotas) and self._shares is None and self._given is None:
-            # People with the same features are interchangeable, so only counts need choosing.
-            each = diags_array(1 / problem.kinds.rules.most, format="csr")
-            # The leximin point is cheap to find here, and lies deeper among the solutions.
-            counts = self._fairest(problem.kinds, each, leximin=leximin, deep=True)
-            found, self._unreached = problem.seated(counts, np.ones(problem.n)), None
+            found = self._panels(problem, leximin)
         else:
             found = self._fairest_and_even(leximin)
         return self._with_unreachable(found)
+
+    def _panels(self, problem: Quotas, leximin: bool) -> Mixture:
+        """People with the same features are interchangeable, so only counts need choosing."""
+        each = diags_array(1 / problem.kinds.rules.most, format="csr")
+        # The leximin point is cheap to find here, and lies deeper among the solutions.
+        counts = self._fairest(problem.kinds, each, leximin=leximin, deep=True)
+        self._unreached = None  # It was of kinds, not of people.
+        try:
+            with time_budget(0.0 if counts.stopped == "interrupted" else None):
+                return problem.seated(counts, np.ones(problem.n))
+        except CutShortError as error:
+            finished = counts.stopped == "converged"
+            return error.mixture if finished else error.mixture._replace(stopped=counts.stopped)
 
     def _fairest_and_even(self, leximin: bool) -> Mixture:
         problem = self._problem

@@ -10,13 +10,16 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from metaround.arrays import Indices, Vector
+from metaround.clock import OutOfTimeError, stop_reason, time_left
 from metaround.limits import MAX_LOTTERY_ENTRIES, require_at_most
+from metaround.rounding.exact import CutShortError, Mixture
 
 _TICKS = 2**52
 _SLIVER = 2**9  # A shorter stretch comes from rounding alone.
+_SEATS_AT_ONCE = 2_000_000  # Filled between two looks at the clock.
 
 
 class _Turns(NamedTuple):
@@ -38,7 +41,7 @@ def seat(
     """Panels of people with these counts, in which chances are as near `wanted` as they allow.
 
     They are in exact proportion to it within a kind if it is the same for all of that kind, or
-    if the kind's counts differ by at most 1.
+    if the kind's counts differ by at most 1. If time runs out, `CutShortError` has the heaviest.
     """
     lengths = np.rint(weights * _TICKS).astype(np.int64)
     starts = np.cumsum(lengths) - lengths
@@ -50,10 +53,34 @@ def seat(
     cuts = np.unique(np.concatenate([starts, [lengths.sum()], *(each.cuts for each in turns)]))
     kept = np.diff(cuts) > _SLIVER
     firsts, sizes = cuts[:-1][kept], np.diff(cuts)[kept]
-    require_at_most(len(firsts) * by_kind[:, 0].sum(), MAX_LOTTERY_ENTRIES, "Seats in all panels")
+    size = max(int(by_kind[:, 0].sum()), 1)
+    require_at_most(len(firsts) * size, MAX_LOTTERY_ENTRIES, "Seats in all panels")
+    heaviest = np.argsort(-sizes, kind="stable")
+    firsts, sizes = firsts[heaviest], sizes[heaviest]
     parent = np.searchsorted(starts, firsts, side="right") - 1
     into = firsts - starts[parent]
 
+    parts: list[csr_array] = []
+    at_once = max(1, _SEATS_AT_ONCE // size)
+    try:
+        for first in range(0, len(firsts), at_once):
+            if parts and time_left() <= 0:
+                raise OutOfTimeError
+            some = slice(first, first + at_once)
+            parts.append(_panels(turns, members, parent[some], into[some], len(wanted)))
+    except (OutOfTimeError, KeyboardInterrupt) as reason:
+        if not parts:
+            raise
+        sizes = sizes[: sum(part.shape[0] for part in parts)]
+        so_far = Mixture(vstack(parts, format="csr"), sizes / sizes.sum(), stop_reason(reason))
+        raise CutShortError(so_far) from None
+    return vstack(parts, format="csr"), sizes / sizes.sum()
+
+
+def _panels(
+    turns: list[_Turns], members: list[Indices], parent: Indices, into: Indices, n: int
+) -> csr_array:
+    """Who sits at each of the ticks that lie `into` the stretch of a `parent` panel of counts."""
     panels, sitters = [], []
     for each, people in zip(turns, members, strict=True):
         ticks = each.begins[parent] + into
@@ -65,8 +92,7 @@ def seat(
         panels.append(order[np.arange(spans.sum()) + np.repeat(high - np.cumsum(spans), spans)])
         sitters.append(np.repeat(np.tile(people, 2), spans))
     where = (np.concatenate(panels).astype(np.int32), np.concatenate(sitters).astype(np.int32))
-    solutions = csr_array((np.ones(len(where[0])), where), shape=(len(firsts), len(wanted)))
-    return solutions, sizes / sizes.sum()
+    return csr_array((np.ones(len(where[0])), where), shape=(len(parent), n))
 
 
 def _turns(taken: Indices, lengths: Indices, starts: Indices, wanted: Vector) -> _Turns:
