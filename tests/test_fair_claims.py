@@ -5,12 +5,12 @@ from itertools import permutations, product
 import cvxpy as cp
 import numpy as np
 import pytest
-from exact_leximin import exact_leximin
 from hypothesis import given
 from hypothesis import strategies as st
 
 import metaround as mr
 from metaround.problems.quotas import seating, swaps
+from tests.exact_leximin import exact_leximin
 
 RULES = ("leximin", "maximin")
 MATCHINGS = np.array([np.eye(4)[list(order)].ravel() for order in permutations(range(4))])

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from exact_leximin import exact_leximin
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
@@ -19,6 +18,7 @@ import metaround as mr
 from metaround.cli import main
 from metaround.lottery import spread
 from metaround.lottery.bounds import at_least, at_most
+from tests.exact_leximin import exact_leximin
 
 RANKS = np.array([[3.0, 2, 1], [3, 1, 2], [1, 3, 2]])
 
