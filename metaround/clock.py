@@ -1,19 +1,29 @@
 """The time limit of the running call, where the solvers deep inside it can see it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from math import inf
+from threading import Event, Thread
 from time import monotonic
+from typing import TypeVar
 
 from metaround.arrays import Stopped
 from metaround.errors import MetaroundError
 
 _deadline = ContextVar("deadline", default=inf)
 
+_GRACE = 0.25
+"""Seconds that a solver gets to stop by itself, and again once it has been told to."""
+
+Result = TypeVar("Result")
+
 
 class OutOfTimeError(MetaroundError):
     """The time limit passed before a solver had an answer."""
+
+    def __init__(self, message: str = "The time limit passed before any solution was found."):
+        super().__init__(message)
 
 
 @contextmanager
@@ -33,3 +43,37 @@ def time_left() -> float:
 def stop_reason(error: BaseException) -> Stopped:
     """Why a search ended, from the Ctrl-C or the `OutOfTimeError` that ended it."""
     return "interrupted" if isinstance(error, KeyboardInterrupt) else "time_limit"
+
+
+class SolverThread(Thread):
+    """Runs a solver, which may not look at the clock or at Ctrl-C for many seconds."""
+
+
+def watched(work: Callable[[], Result], stop: Callable[[], object]) -> Result:
+    """Do `work`, which must release the GIL, while this thread heeds Ctrl-C and the time limit.
+
+    Either of those calls `stop` and raises. The work may then still be running, so `stop` must
+    also keep others away from whatever it uses.
+    """
+    done, results, errors = Event(), list[Result](), list[Exception]()
+
+    def record() -> None:
+        try:
+            results.append(work())
+        except Exception as error:
+            errors.append(error)
+        done.set()
+
+    give_up = monotonic() + max(time_left(), 0.0) + _GRACE
+    try:
+        SolverThread(target=record, daemon=False).start()
+        while not done.wait(0.05):
+            if monotonic() > give_up:
+                raise OutOfTimeError
+    except BaseException:
+        stop()
+        done.wait(_GRACE)
+        raise
+    if errors:
+        raise errors[0]
+    return results[0]

@@ -11,6 +11,8 @@ from metaround.arrays import NOISE, Indices, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError, OracleError
 
+_NEGATIVE_NOISE = 1e-6
+
 
 class Compiled(NamedTuple):
     """An oracle that kernels can call: ``kernel(data, loss, index, value) -> count``.
@@ -35,6 +37,13 @@ class Routine:
 
     def __call__(self, loss: Vector, /) -> Vector:
         raise NotImplementedError
+
+    def price(self, loss: Vector, /) -> Vector:
+        """As a call, for a loss made of dual prices: only the answer's total need be right.
+
+        Such losses are full of tiny entries, which it would take more solves to tell apart.
+        """
+        return self(loss)
 
     def restrict(self, support: Indices) -> "Routine | None":
         """This routine over the coordinates `support` alone, the others held at 0, if it can."""
@@ -95,8 +104,9 @@ class Oracle:
 class CheckedOracle:
     """An oracle for one run: it starts afresh, counts calls and checks users' answers.
 
-    `fault` says why a vector is not a solution, or returns None. A user's function gets its own
-    copy of the loss, in the shape of the coordinates.
+    `fault` says why a vector is not a solution, or returns None. `polished` first takes a solver's
+    noise off an answer. A user's function gets its own copy of the loss, in the shape of the
+    coordinates.
     """
 
     _REMEMBERED = 10_000  # Solutions known to be sound; testing one may take an LP.
@@ -108,12 +118,13 @@ class CheckedOracle:
         fault: Callable[[Vector], str | None] | None = None,
         *,
         nonnegative: bool = True,
+        polished: Callable[[Vector], Vector] | None = None,
     ) -> None:
         self.declared = oracle
         self.coordinates = coordinates
         self.routine = oracle.function if isinstance(oracle.function, Routine) else None
         self.calls = 0
-        self._fault = fault
+        self._fault, self._polished = fault, polished
         self._nonnegative = nonnegative
         self._sound: set[int] = set()
         self.reset()
@@ -128,6 +139,13 @@ class CheckedOracle:
         if self.routine is not None:
             return self.routine(loss)
         return self.check(self.declared.function(loss.reshape(self.coordinates.shape).copy()))
+
+    def price(self, loss: Vector, /) -> Vector:
+        """As a call, for a loss made of dual prices. See `Routine.price`."""
+        if self.routine is None:
+            return self(loss)
+        self.calls += 1
+        return self.routine.price(loss)
 
     def draw(self, loss: Vector, rng: np.random.Generator) -> Vector:
         """Call the oracle's pointwise form, or the oracle itself if it has none."""
@@ -145,15 +163,21 @@ class CheckedOracle:
             raise OracleError("The oracle returned None. It must return a solution vector.")
         try:
             solution = self.coordinates.vector(
-                answer, "The oracle's answer", missing=0.0, signed=not self._nonnegative
+                answer,
+                "The oracle's answer",
+                missing=0.0,
+                signed=not self._nonnegative,
+                tolerance=_NEGATIVE_NOISE,
             )
         except MetaroundError as error:
             raise OracleError(str(error)) from None
-        solution[np.abs(solution) <= NOISE] = 0.0
-        if self._fault is not None and (key := hash(solution.tobytes())) not in self._sound:
+        solution[(solution if self._nonnegative else np.abs(solution)) <= NOISE] = 0.0
+        if self._fault is not None and hash(solution.tobytes()) not in self._sound:
+            if self._polished is not None:
+                solution = self._polished(solution)
             if reason := self._fault(solution):
                 raise OracleError(f"The oracle's answer is not a solution: {reason}.")
             if len(self._sound) >= self._REMEMBERED:
                 self._sound.clear()
-            self._sound.add(key)
+            self._sound.add(hash(solution.tobytes()))
         return solution

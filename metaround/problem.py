@@ -4,15 +4,26 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
+import numpy as np
 from scipy.sparse import csr_array
 
-from metaround.arrays import Mode, Vector
+from metaround.arrays import Indices, Mode, Vector
 from metaround.coordinates import Coordinates
-from metaround.errors import MetaroundError, require_choice, require_list
+from metaround.errors import (
+    InfeasibleError,
+    MetaroundError,
+    OracleError,
+    require_choice,
+    require_list,
+)
 from metaround.oracle import CheckedOracle, Oracle, Routine
-from metaround.relaxation import TOLERANCE, Relaxation
+from metaround.relaxation import Relaxation, closure_error
+from metaround.relaxation.solutions import NEARLY
 
 OracleLike = Oracle | Callable[[Vector], Any]
+
+_PROHIBITIVE = 1e6
+"""The loss that stands for an infinite one, as a multiple of all the others together."""
 
 
 @dataclass(frozen=True)
@@ -34,18 +45,53 @@ class ProblemOracle(Oracle):
     def checked(self) -> CheckedOracle:
         problem = self.problem
         return CheckedOracle(
-            self, problem.coordinates, problem.fault, nonnegative=problem.nonnegative
+            self,
+            problem.coordinates,
+            problem.fault,
+            nonnegative=problem.nonnegative,
+            polished=problem.polished,
         )
 
     def __call__(self, loss: Any, /) -> Vector:
-        vector = self.problem.coordinates.vector(loss, "The loss")
+        """A cheap solution. An infinite loss closes its coordinate: the solution is 0 there."""
+        vector = self.problem.coordinates.vector(loss, "The loss", closed=True)
+        closed = np.flatnonzero(np.isinf(vector))
+        vector[closed] = 0.0
         if not self.signed and (wrong := self.problem.sign * vector < 0).any():
             raise MetaroundError(
                 f"The loss is {vector[wrong][0]} at "
                 f"{self.problem.coordinates.describe(int(wrong.argmax()))}, but the {self.name} "
                 f"oracle takes only losses {'>=' if self.problem.sign > 0 else '<='} 0."
             )
-        return self.checked()(vector)
+        if not len(closed):
+            return self.checked()(vector)
+        try:
+            return self._avoiding(vector, closed)
+        except InfeasibleError:
+            raise closure_error("solution", closed, self.problem.coordinates) from None
+
+    def _avoiding(self, loss: Vector, closed: Indices) -> Vector:
+        """A routine leaves `closed` out if it can. Any other oracle finds it prohibitively dear."""
+        problem, oracle = self.problem, self.checked()
+        support, solution = np.setdiff1d(np.arange(problem.n), closed), np.zeros(problem.n)
+        routine = oracle.routine.restrict(support) if oracle.routine and len(support) else None
+        if routine is not None:
+            solution[support] = routine(loss[support])
+        elif len(support):
+            if self.signed or problem.sign > 0:  # An oracle of gains alone is offered none there.
+                loss[closed] = min(_PROHIBITIVE * (float(np.abs(loss).sum()) or 1.0), 1e300)
+            if not (solution := oracle(loss))[closed].any():
+                return solution
+            stray, solution[closed] = closed[solution[closed] != 0][0], 0.0
+            if not (self.exact and (self.signed or problem.sign > 0)):
+                if problem.can_test and problem.fault(solution) is None:
+                    return solution
+                where = problem.coordinates.describe(int(stray))
+                raise OracleError(f"The {self.name} oracle chose {where}, which is closed.")
+            raise InfeasibleError
+        if problem.fault(solution):  # A closed coordinate cannot be 0.
+            raise InfeasibleError
+        return solution
 
 
 class Problem:
@@ -60,6 +106,8 @@ class Problem:
 
     nonnegative = True  # No solution has a negative entry.
     convex = False  # Every mean of solutions is a solution.
+    earlier_reading: Callable[[], "Problem"] | None = None
+    """Builds what version 0.1 made of this problem's file, for the states that it saved."""
 
     def __init__(
         self,
@@ -154,7 +202,14 @@ class Problem:
             return None if sound else "is_solution rejects it"
         if self._relaxation is None:
             return None
-        return self._relaxation.region.fault(c, self.coordinates.describe, TOLERANCE)
+        return self._relaxation.region.fault(c, self.coordinates.describe)
+
+    def polished(self, c: Vector) -> Vector:
+        """The solution that the flat vector `c` is, but for a solver's noise; failing that, `c`."""
+        if self._relaxation is None or (c == np.rint(c)).all():
+            return c
+        near = self._relaxation.region.polished(c)
+        return near if (np.abs(near - c) <= 2 * NEARLY * np.maximum(np.abs(c), 1.0)).all() else c
 
     def chosen(self, c: Any) -> dict[Hashable, float]:
         """The entries of the solution `c` that are not 0, by name."""

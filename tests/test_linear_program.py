@@ -25,14 +25,16 @@ def test_a_resumed_solver_is_warm_and_forgets_all_else(random_program):
 
     def solve(cost, memory):
         routine.resume(memory)
-        return routine(cost).tolist(), routine.solver.model.getInfo().simplex_iteration_count
+        return routine(
+            cost
+        ).tolist(), routine.solver.relaxed.model.getInfo().simplex_iteration_count
 
     _, cold = solve(first, None)
     memory = routine.memory()
     answer, warm = solve(first + other / 20, memory)
     routine(other)
     assert solve(first + other / 20, memory) == (answer, warm)
-    assert warm < cold / 3
+    assert 0 <= warm < cold / 3
 
 
 def test_another_problems_relaxation_is_convex(triangle):

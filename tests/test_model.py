@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import metaround as mr
 from metaround.api.point import require_nonnegative
 from metaround.online.table import LEARNERS
-from metaround.problems import linear
+from metaround.relaxation import integer
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pulp")
 
@@ -44,7 +44,7 @@ def test_oracles_agree_with_brute_force(seed):
 
 
 def test_the_mip_solver_finishes_what_branching_leaves(monkeypatch):
-    monkeypatch.setattr(linear, "_NODES", 2)
+    monkeypatch.setattr(integer, "_NODES", 2)
     x, constraints, solutions = random_model(3)
     mr.check_oracle(mr.Model.from_cvxpy(x, constraints), solutions=solutions, trials=6)
 

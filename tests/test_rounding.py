@@ -128,7 +128,7 @@ def test_a_packing_holds_its_dust(method):
 
 
 def test_a_packing_that_cannot_hold_its_dust_has_beta_0():
-    lottery = mr.metaround([1, 1e-6], lambda gain: [1, 0], mode="pack")
+    lottery = mr.metaround([1, 1e-4], lambda gain: [1, 0], mode="pack")
     assert lottery.beta == 0
 
 

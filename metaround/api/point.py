@@ -83,7 +83,7 @@ def nearby(x: Vector, radius: float, problem: Problem) -> Vector | None:
     zero_barred = (polytope.lower[: len(x)] > 0) | (polytope.upper[: len(x)] < 0)
     if not support.size or (zero_barred & (x == 0)).any():
         return None
-    part = polytope if len(support) == len(x) else polytope.restrict(support)
+    part = (polytope if len(support) == len(x) else polytope.restrict(support)).balanced()
     for find in (_by_least_squares, _by_quadratic_program):
         if (found := find(x[support], radius, part)) is not None:
             near = np.zeros(len(x))
@@ -113,7 +113,7 @@ def _by_least_squares(x: Vector, radius: float, polytope: Polytope) -> Vector | 
 
 def _by_quadratic_program(x: Vector, radius: float, polytope: Polytope) -> Vector | None:
     """The unknowns are the moves in units of `radius`, so the solver's tolerance is negligible."""
-    import clarabel
+    from metaround.relaxation.clarabel import is_solved, linear_cones, solve_cones
 
     n, columns = len(x), len(polytope.lower)
     origin = np.pad(x, (0, columns - n))
@@ -137,17 +137,14 @@ def _by_quadratic_program(x: Vector, radius: float, polytope: Polytope) -> Vecto
     rows = vstack([scaled, eye_array(columns)], format="csr")
     equal = low == high
     above, below = np.isfinite(low) & ~equal, np.isfinite(high) & ~equal
-    settings = clarabel.DefaultSettings()
-    settings.verbose, settings.max_threads = False, 1
-    answer = clarabel.DefaultSolver(
+    answer = solve_cones(
         csc_array(diags_array((np.arange(columns) < n).astype(np.float64))),
         np.zeros(columns),
         vstack([rows[equal], rows[below], -rows[above]], format="csc"),
         np.concatenate([high[equal], high[below], -low[above]]),
-        [clarabel.ZeroConeT(equal.sum()), clarabel.NonnegativeConeT(above.sum() + below.sum())],
-        settings,
-    ).solve()
-    if str(answer.status) not in ("Solved", "AlmostSolved"):
+        linear_cones(equal.sum(), above.sum() + below.sum()),
+    )
+    if not is_solved(answer):
         return None
     near: Vector = x + radius * np.array(answer.x[:n])
     return near.clip(polytope.lower[:n], polytope.upper[:n])

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from metaround.api.point import require_near, require_nonnegative
 from metaround.arrays import NOISE, Mode, Vector
 from metaround.clock import time_budget
@@ -14,6 +12,7 @@ from metaround.errors import MetaroundError, require_callback, require_choice, r
 from metaround.lottery import Lottery
 from metaround.oracle import Oracle
 from metaround.problem import OracleLike, Problem, ProblemOracle
+from metaround.relaxation import TOLERANCE
 from metaround.rounding.dust import pack
 from metaround.rounding.methods import METHODS
 from metaround.rounding.search import Progress, Search
@@ -38,7 +37,8 @@ def metaround(
     mode. That bounds the expected cost of a draw under every non-negative loss; one draw may
     cost more. A run that converged has beta within `eps` of the oracle's worst ratio to x, or
     better, so an oracle with ratio alpha against the relaxation gives ``beta <= alpha + eps``
-    (Mitsuboshi, Hatano and Takimoto, 2023). You need not know alpha.
+    (Mitsuboshi, Hatano and Takimoto, 2023). You need not know alpha. Where beta is below 1, `eps`
+    is a part of it.
 
     In exact mode the mean is x to 1e-9, with at most n + 1 solutions, or `NoExactLotteryError`
     carries an inequality that the solutions meet and x breaks. If x was typed to a few decimals,
@@ -67,14 +67,19 @@ def metaround(
         if mode == "exact":
             from metaround.api.exact import exact_lottery
 
+            if method not in ("auto", "lp"):
+                raise MetaroundError(
+                    f"The method {method!r} has no exact mode. Use 'auto' or 'lp', or choose the "
+                    "mode 'cover' or 'pack'."
+                )
             chosen, direct = None if oracle is problem else bound, method == "auto"
             return exact_lottery(x, problem, chosen, direct=direct, slack=slack, callback=callback)
         _require_mode(bound, mode)
-        point = _point(x, problem) + slack
-        point[point <= NOISE] = 0.0
+        point = given = _point(x, problem) + slack
+        given[given <= NOISE] = 0.0
         checked = bound.checked()
         if mode == "pack":
-            outcome = pack(point, checked, METHODS[method], eps, target, callback)
+            point, outcome = pack(given, checked, METHODS[method], eps, target, callback)
         else:
             outcome = Search(point, 1.0, checked, eps, target, callback).run(METHODS[method])
     return Lottery(
@@ -88,6 +93,7 @@ def metaround(
         stopped=outcome.stopped,
         worst_ratio=outcome.worst_ratio if point.any() else None,
         slack=slack,
+        moved=0.0 if point is given else float((given - point).max()),
     )
 
 
@@ -118,8 +124,8 @@ def _require_mode(oracle: ProblemOracle, mode: Mode) -> None:
 
 
 def _point(x: Any, problem: Problem) -> Vector:
-    point = problem.coordinates.vector(x, "x", missing=0.0, signed=not problem.nonnegative)
-    point[np.abs(point) <= NOISE] = 0.0
+    point = problem.coordinates.vector(x, "x", missing=0.0, signed=False, tolerance=TOLERANCE)
+    point[point <= NOISE] = 0.0
     if problem.has_relaxation and (reason := problem.relaxation.violation(point)):
         require_near(point, problem, reason)
     return point

@@ -24,7 +24,7 @@ class WarmSimplex(IntegerProgram):
     """Remembers its basis and nothing else, so that a saved learner resumes warm and exactly."""
 
     def memory(self) -> NDArray[np.int8] | None:
-        basis = self.solver.model.getBasis()
+        basis = self.solver.relaxed.model.getBasis()
         statuses = map(int, (*basis.col_status, *basis.row_status))
         return np.fromiter(statuses, np.int8) if basis.valid else None
 
@@ -35,7 +35,7 @@ class WarmSimplex(IntegerProgram):
             statuses = [_STATUSES[code] for code in memory.tolist() if code in _STATUSES]
             basis.col_status, basis.row_status = statuses[:columns], statuses[columns:]
             basis.alien = False
-            self.solver.model.setBasis(basis)  # HiGHS ignores one that does not fit.
+            self.solver.relaxed.model.setBasis(basis)  # HiGHS ignores one that does not fit.
 
 
 class LinearProgram(Problem):

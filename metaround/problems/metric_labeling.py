@@ -106,11 +106,11 @@ class KleinbergTardos(Routine):
 
     def draw(self, loss: Vector, rng: np.random.Generator) -> Vector:
         """One rounding: each label keeps its chance, and an edge's at most doubles."""
-        return self.round(self._solver.minimize(loss), rng)
+        return self.round(self._solver.minimize(loss, thorough=False), rng)
 
     def __call__(self, loss: Vector, /) -> Vector:
         """The best of several roundings, and of more until one keeps the ratio."""
-        point, rng = self._solver.minimize(loss), np.random.default_rng(0)
+        point, rng = self._solver.minimize(loss, thorough=False), np.random.default_rng(0)
         best = self.round(point, rng)
         if np.abs(best - point).max() <= TOLERANCE:
             return best

@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from copy import copy
 from typing import Any
 
-from metaround.arrays import Vector
+import numpy as np
+
+from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates
-from metaround.errors import MetaroundError, require_list, require_number
+from metaround.errors import InfeasibleError, MetaroundError, require_list, require_number
 from metaround.relaxation.polytope import Polytope
 from metaround.relaxation.region import LinearRegion, Region
+from metaround.text import shortened
 
 __all__ = ["Polytope", "Relaxation"]
 
@@ -56,7 +59,6 @@ class Relaxation:
     def to_cvxpy(self) -> tuple[Any, list[Any]]:
         """A flat cvxpy variable and constraints for this polytope, to build on."""
         import cvxpy as cp
-        import numpy as np
 
         if (polytope := self.polytope) is None:
             raise MetaroundError("This relaxation is not a polytope. Use its own cvxpy model.")
@@ -83,10 +85,19 @@ class Relaxation:
         return renamed
 
     def minimize(self, cost: Any) -> Any:
-        """A point of least cost. The same cost always gives the same point."""
-        region = self.region
-        solver = region.cold_solver() if isinstance(region, LinearRegion) else region.solver()
-        point = solver.minimize(self.coordinates.vector(cost, "The cost"))
+        """A point of least cost. The same cost always gives the same point.
+
+        An infinite cost closes its coordinate: the point is 0 there.
+        """
+        vector = self.coordinates.vector(cost, "The cost", closed=True)
+        closed = np.flatnonzero(np.isinf(vector))
+        vector[closed] = 0.0
+        try:
+            point = self.region.optimum(vector, closed)
+        except InfeasibleError:
+            if not len(closed):
+                raise
+            raise closure_error("point of the relaxation", closed, self.coordinates) from None
         return self.coordinates.form(cost)(point)
 
     def project(self, y: Any) -> Any:
@@ -102,3 +113,9 @@ class Relaxation:
     def violation(self, x: Vector, tolerance: float = TOLERANCE) -> str | None:
         """Say which constraint the flat vector `x` breaks, if any."""
         return self.region.violation(x, self.coordinates.describe, tolerance)
+
+
+def closure_error(what: str, closed: Indices, coordinates: Coordinates) -> InfeasibleError:
+    """The error for infinite losses that leave no `what`."""
+    names = shortened([coordinates.describe(i) for i in closed.tolist()])
+    return InfeasibleError(f"No {what} avoids what an infinite loss closes: {names}.")

@@ -1,28 +1,41 @@
 """A convex set that is not a polytope: cvxpy's cones, taken once, and solved by Clarabel."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import clarabel
 import numpy as np
-from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL, dims_to_solver_cones
-from scipy.sparse import csc_array, diags_array, eye_array, hstack, vstack
+from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
+from scipy.sparse import csc_array
 
-from metaround.arrays import Vector
-from metaround.clock import OutOfTimeError, time_left
+from metaround.arrays import Indices, Vector
+from metaround.clock import time_left
 from metaround.errors import InfeasibleError, MetaroundError
-from metaround.relaxation.branching import Found, branch
+from metaround.relaxation.branching import Found, NodeSolver, branch
+from metaround.relaxation.cone_program import ConeProgram
+from metaround.relaxation.cones import Cones
 from metaround.relaxation.extract import matrices_of, tidied
-from metaround.relaxation.highs import UnboundedError
+from metaround.relaxation.highs import ONLY_FRACTIONS
+from metaround.relaxation.polish import LinearPolisher
 from metaround.relaxation.polytope import Polytope
 from metaround.relaxation.region import NO_COMPLETION
+from metaround.relaxation.scales import sharpened
+from metaround.relaxation.solutions import (
+    CONE_TOLERANCE,
+    broken_rows,
+    coordinate_fault,
+    rounded,
+    row_fault,
+    with_whole_bounds,
+)
 
 MAX_NODES = 100_000
+_DIVE_NODES = 8  # Past the first solution.
 _SNAP = 1e-7  # An interior-point method stops about this far from the bounds that it means.
 
 
-class _Cones(CLARABEL):  # type: ignore[misc]
+class _WithIntegers(CLARABEL):  # type: ignore[misc]
     """Has cvxpy write Clarabel's matrices for a model with integer variables too."""
 
     MIP_CAPABLE = True
@@ -33,37 +46,44 @@ class _Cones(CLARABEL):  # type: ignore[misc]
 
 
 class ConicRegion:
-    """The z with ``sides - matrix @ z`` in the cones, seen from its first `n` columns.
+    """The set of a conic model, seen from its first `n` columns.
 
     `box` has the columns' bounds, and says which are whole in a solution. No solve leaves any
     state behind, so the region is its own solver and its own projector.
     """
 
     def __init__(self, variable: Any, constraints: Sequence[Any]) -> None:
-        if (model := matrices_of(variable, constraints, _Cones())) is None:
+        if (model := matrices_of(variable, constraints, _WithIntegers())) is None:
             raise MetaroundError("The model has a constraint that Clarabel cannot take.")
         data, order, self._row_names = model
         self.n = int(variable.size)
         self.multipliers = np.empty(0)
-        self._matrix = csc_array(data["A"])[:, order]
-        self._sides, self._cones = np.array(data["b"]), data["dims"]
+        matrix, sides, cones = csc_array(data["A"])[:, order], data["b"], Cones(data["dims"])
         stacked = data["param_prob"].x
         binary, integer = np.zeros((2, len(order)), dtype=np.bool_)
         binary[np.ravel(stacked.boolean_idx).astype(np.int64)] = True
         integer[np.ravel(stacked.integer_idx).astype(np.int64)] = True
-        linear = np.arange(self._cones.zero + self._cones.nonneg)
-        self._stated = np.where(binary[order], [[0.0], [1.0]], [[-np.inf], [np.inf]])
-        rows = Polytope.of(
-            self._matrix[linear],
-            np.where(linear < self._cones.zero, self._sides[linear], -np.inf),
-            self._sides[linear],
-            lower=self._stated[0],
-            upper=self._stated[1],
-            integer=(binary | integer)[order],
-            n=self.n,
-            row_names=self._row_names[: len(linear)],
+        linear, no_bounds = np.arange(cones.linear), np.array([[-np.inf], [np.inf]])
+        stated = np.where(binary[order], [[0.0], [1.0]], no_bounds)
+        rows = tidied(
+            Polytope.of(
+                matrix[linear],
+                np.where(linear < cones.equations, sides[linear], -np.inf),
+                sides[linear],
+                lower=stated[0],
+                upper=stated[1],
+                integer=(binary | integer)[order],
+                n=self.n,
+                row_names=self._row_names[: len(linear)],
+            )
         )
-        self.box = tidied(rows)
+        bounds = np.array([rows.lower, rows.upper])
+        implied = np.where(bounds == stated, no_bounds, bounds)
+        self._program = ConeProgram(matrix, np.array(sides), cones, implied)
+        self.box = _only(rows, np.empty(0, np.int64))
+        # Linear rows over integer variables alone are tested as in any other model.
+        pure = np.flatnonzero(~rows.rows_with(~rows.integer))
+        self._whole = with_whole_bounds(_only(rows, pure))
 
     def solver(self) -> "ConicRegion":
         return self
@@ -75,114 +95,124 @@ class ConicRegion:
         """There is nothing to forget."""
 
     def minimize(self, cost: Vector) -> Vector:
-        return self._inside(_unit(cost))
+        return self.optimum(cost, np.empty(0, np.int64))
+
+    def optimum(self, cost: Vector, closed: Indices) -> Vector:
+        def solve(part: Polytope, cost: Vector, _: object = None) -> Vector:
+            z = self._program.optimum(_unit(cost), part.lower, part.upper, part)
+            return _snapped(_required(z), part)
+
+        box = self.box.holding(closed, 0.0)
+        return sharpened(solve, box, cost, solve(box, cost), thorough=False)[: self.n]
 
     def __call__(self, y: Vector, /) -> Vector:
-        return self._inside(-y, squares=True)
+        z = self._program.optimum(-y, self.box.lower, self.box.upper, self.box, squares=self.n)
+        return _snapped(_required(z), self.box)[: self.n]
 
-    def whole_minimum(self, cost: Vector, bounds: Any = None, *, nodes: int = MAX_NODES) -> Found:
-        """Branch and bound, with the integer variables whole."""
-        cost, (lower, upper) = _unit(cost), self._stated if bounds is None else bounds
-        return branch(
-            partial(self._point, cost),
-            cost,
-            self.box.integer,
-            (lower, upper),
-            nodes=nodes,
-            dives=MAX_NODES * (nodes < MAX_NODES),
-            tolerance=_SNAP,
-        )
+    def best_solution(
+        self, cost: Vector, closed: Indices, *, exact: bool, thorough: bool
+    ) -> Vector:
+        """Branch and bound: to the end, or if not `exact` a few nodes past the first solution."""
+
+        def solve(part: Polytope, cost: Vector, start: Vector | None = None) -> Vector:
+            cost = _unit(cost)
+            optimum = partial(self._program.optimum, cost, equations=part)
+            z, proved = self._branch(optimum, cost, part, exact=exact)
+            if z is None and proved:
+                _required(optimum(self.box.lower, self.box.upper))
+                raise InfeasibleError(f"The model is infeasible: {ONLY_FRACTIONS}.")
+            if z is None or (exact and not proved and time_left() > 0):
+                raise MetaroundError(
+                    f"Branch and bound did not settle this conic model in {MAX_NODES:,} nodes. Use "
+                    "the diving oracle, or a heuristic of your own."
+                )
+            return start if start is not None and cost @ (start - z)[: self.n] < 0 else z
+
+        box = with_whole_bounds(self.box).holding(closed, 0.0)
+        return sharpened(solve, box, cost, solve(box, cost), thorough=thorough)[: self.n]
 
     def violation(self, x: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
         if reason := self.box.broken_bound(x, describe, tolerance):
             return reason
-        # One more column, t, with |z - x| <= t at every coordinate.
-        picked, t = eye_array(self.n, self._matrix.shape[1]), -np.ones((self.n, 1))
-        near = vstack([hstack([picked, t]), hstack([-picked, t])])
-        cost = np.append(np.zeros(picked.shape[1]), 1.0)
-        answer = _required(self._solve(cost, *self._stated, near=(near, np.append(x, -x))))
-        if (distance := answer.x[-1]) <= tolerance * max(1.0, np.abs(x).max()):
+        distance, pushes = _required(self._program.distance(x, self.box.lower, self.box.upper))
+        if distance <= tolerance * max(1.0, np.abs(x).max()):
             return None
         # The user's constraint that pushes back hardest is the one to name.
-        pushes = zip(np.abs(answer.z), self._row_names, strict=False)
-        push, name = max(((z, name) for z, name in pushes if name[0].isdigit()), default=(0, ""))
+        named = zip(pushes, self._row_names, strict=False)
+        push, name = max(((z, name) for z, name in named if name[0].isdigit()), default=(0, ""))
         broken = f"constraint {name!r}" if push > _SNAP else "the constraints"
         return f"to meet {broken}, some coordinate must move by {distance:.3g}"
 
-    def fault(self, c: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
-        reason = self.box.broken_integrality(c, describe, tolerance)
-        reason = reason or self.violation(c, describe, tolerance)
-        if reason or not self.box.integer[self.n :].any():
+    def fault(self, c: Vector, describe: Callable[[int], str]) -> str | None:
+        whole = self._whole
+        if reason := coordinate_fault(whole, c, describe, CONE_TOLERANCE):
             return reason
-        bounds = self._stated.copy()
-        bounds[:, : self.n] = c - tolerance, c + tolerance
-        found = self.whole_minimum(np.zeros(self.n), bounds)
-        return NO_COMPLETION if found.solution is None else None
-
-    def _inside(self, cost: Vector, *, squares: bool = False) -> Vector:
-        z: Vector = _required(self._point(cost, *self._stated, squares=squares))
-        return z[: self.n]
-
-    def _point(
-        self, cost: Vector, lower: Vector, upper: Vector, *, squares: bool = False
-    ) -> Vector | None:
-        cost = np.pad(cost, (0, len(lower) - len(cost)))
-        if (answer := self._solve(cost, lower, upper, squares=squares)) is None:
+        c = self.polished(c)
+        auxiliary, fixed = whole.integer[self.n :].any(), whole.holding(np.arange(self.n), c)
+        if not auxiliary and (
+            reason := row_fault(whole, np.pad(c, (0, len(fixed.lower) - len(c))))
+        ):
+            return reason
+        if self._branch(self._program.completion, 0 * c, fixed, exact=True).solution is not None:
             return None
-        lower, upper = np.maximum(lower, self.box.lower), np.minimum(upper, self.box.upper)
-        z = np.array(answer.x)
-        return np.where(z < lower + _SNAP, lower, np.where(z > upper - _SNAP, upper, z))
+        vague = NO_COMPLETION if auxiliary else "it breaks a constraint"
+        return self.violation(c, describe, CONE_TOLERANCE) or vague
 
-    def _solve(
-        self, cost: Vector, lower: Vector, upper: Vector, *, squares: bool = False, near: Any = None
-    ) -> Any:
-        """Clarabel's answer, or None if infeasible. `near` is more rows and their upper sides."""
-        width, columns = len(cost), eye_array(len(lower), len(cost), format="csr")
-        fixed = lower == upper
-        below, above = np.isfinite(lower) & ~fixed, np.isfinite(upper) & ~fixed
-        matrix = self._matrix.copy()
-        matrix.resize(len(self._sides), width)
-        blocks = [
-            (matrix, self._sides),
-            (columns[fixed], lower[fixed]),
-            (-columns[below], -lower[below]),
-            (columns[above], upper[above]),
-            *([near] if near else []),
-        ]
-        rows, sides = zip(*blocks, strict=True)
-        cones = [
-            *dims_to_solver_cones(self._cones),
-            clarabel.ZeroConeT(len(sides[1])),
-            clarabel.NonnegativeConeT(sum(map(len, sides[2:]))),
-        ]
-        curvature = diags_array(1.0 * squares * (np.arange(width) < self.n), format="csc")
-        stacked = vstack(rows, format="csc")
-        loose = np.zeros(stacked.shape[0])
-        loose[self._cones.zero : self._cones.zero + self._cones.nonneg] = 1.0
-        return _clarabel(curvature, cost, stacked, np.concatenate(sides), loose, cones)
+    def polished(self, c: Vector) -> Vector:
+        return rounded(self._whole, c).clip(
+            self._whole.lower[: self.n], self._whole.upper[: self.n]
+        )
+
+    def _branch(self, solve: NodeSolver, cost: Vector, box: Polytope, *, exact: bool) -> Found:
+        effort = {"nodes": MAX_NODES} if exact else {"nodes": _DIVE_NODES, "dives": MAX_NODES}
+        polisher = _ConePolisher(self._program, self._whole, box, solve)
+        bounds = box.lower, box.upper
+        return branch(solve, polisher, cost, bounds, tolerance=_SNAP, gap=_SNAP, **effort)
 
 
-def _clarabel(
-    curvature: Any, cost: Vector, matrix: Any, sides: Vector, loose: Vector, cones: Any
-) -> Any:
-    """Solve tightly. A set with no interior can stall that: then ease the rows marked `loose`."""
-    settings = clarabel.DefaultSettings()
-    settings.verbose = False
-    settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = settings.reduced_tol_feas = 1e-6
-    for accuracy, step, ease in ((1e-10, 0.99, 0.0), (1e-8, 0.9, 5e-8), (1e-7, 0.6, 5e-7)):
-        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = accuracy
-        settings.max_step_fraction, settings.time_limit = step, max(time_left(), 0.0)
-        answer = clarabel.DefaultSolver(
-            curvature, cost, matrix, sides + ease * loose, cones, settings
-        ).solve()
-        status = str(answer.status).removeprefix("Almost")
-        if status in ("Solved", "PrimalInfeasible"):
-            return answer if status == "Solved" else None
-        if status == "MaxTime":
-            raise OutOfTimeError("The time limit passed before any solution was found.")
-        if status == "DualInfeasible":
-            raise UnboundedError("The model is unbounded under this cost. Bound its variables.")
-    raise MetaroundError(f"Clarabel failed: {status}. Rescale the model.")
+class _ConePolisher:
+    """Rounds the integer columns and, if that breaks a cone, has `solve` find the others anew."""
+
+    def __init__(
+        self, program: ConeProgram, whole: Polytope, box: Polytope, solve: NodeSolver
+    ) -> None:
+        self._program, self._whole, self._box, self._solve = program, whole, box, solve
+        self.integer = whole.integer
+
+    def polished(self, z: Vector) -> Vector | None:
+        z = rounded(self._whole, z)
+        if len(broken_rows(self._whole, z)):
+            return None
+        if (solution := self._passing(z)) is not None:
+            return solution
+        fixed = self._box.holding(np.flatnonzero(self.integer), z[self.integer])
+        if (again := self._solve(fixed.lower, fixed.upper)) is None:
+            return None
+        if (solution := self._passing(again)) is None:
+            raise MetaroundError("Clarabel cannot keep to the model's constraints. Rescale it.")
+        return solution
+
+    def culprit(self, z: Vector, lower: Vector, upper: Vector) -> int | None:
+        return LinearPolisher(self._whole).culprit(z, lower, upper)
+
+    def _passing(self, z: Vector) -> Vector | None:
+        forms = (_snapped(z, self._box), z)
+        return next((form for form in forms if self._program.first_broken(form) is None), None)
+
+
+def _only(polytope: Polytope, rows: Indices) -> Polytope:
+    """The polytope's bounds, with only these of its rows."""
+    return replace(
+        polytope,
+        matrix=csc_array(polytope.matrix[rows]),
+        row_lower=polytope.row_lower[rows],
+        row_upper=polytope.row_upper[rows],
+        row_names=polytope.row_names and [polytope.row_names[i] for i in rows.tolist()],
+    )
+
+
+def _snapped(z: Vector, box: Polytope) -> Vector:
+    return np.where(z < box.lower + _SNAP, box.lower, np.where(z > box.upper - _SNAP, box.upper, z))
 
 
 def _unit(cost: Vector) -> Vector:

@@ -1,83 +1,112 @@
-"""Repeated linear and integer programs over one polytope, on one HiGHS model."""
+"""Repeated linear and integer programs over one polytope, on a HiGHS model for each thread."""
 
-import signal
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
-from math import frexp
-from threading import current_thread, main_thread
+from functools import partial
+from math import frexp, inf
+from threading import local
 from typing import Any
 
 import highspy
 import numpy as np
 
 from metaround.arrays import NOISE, Vector
-from metaround.clock import OutOfTimeError, time_budget, time_left
+from metaround.clock import OutOfTimeError, time_budget, time_left, watched
 from metaround.errors import InfeasibleError, MetaroundError
 from metaround.relaxation.polytope import Polytope
+from metaround.relaxation.scales import sharpened
 
 Status = highspy.HighsModelStatus
 
-WHOLE_TOLERANCE = 1e-9
+ONLY_FRACTIONS = "fractional values meet its constraints, but no whole numbers do"
 _EXPLAINING_SECONDS = 2.0
 _ROWS_SHOWN = 8
 _LONG = 30_000  # Entries, from which an LP may take seconds.
+_INFINITE = 1e20  # To HiGHS, a bound of this size is none.
 
 
 class UnboundedError(MetaroundError):
     """The cost has no least value."""
 
 
-def new_model(**options: Any) -> highspy.Highs:
-    """An empty, silent model that runs on one thread."""
-    model = highspy.Highs()
-    for option, value in {"output_flag": False, "parallel": "off", **options}.items():
+class HighsModel(highspy.Highs):  # type: ignore[misc]
+    abandoned = False
+    """A run was left to end by itself. Nothing may touch the model again."""
+
+
+class PerThread(local):
+    """Attributes of which each thread has its own. A copy or a pickle starts without them."""
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return type(self), ()
+
+
+def new_model(**options: Any) -> HighsModel:
+    """An empty, silent model that starts no threads."""
+    model = HighsModel()
+    for option, value in {"output_flag": False, "parallel": "off", "threads": 1, **options}.items():
         model.setOptionValue(option, value)
     return model
 
 
-def run(model: highspy.Highs, *, integer: bool = False, long: bool = False) -> Any:
+def model_of(polytope: Polytope, *, integer: bool = False, **options: Any) -> HighsModel:
+    """A model of `polytope` as it stands, without a cost."""
+    model, matrix = new_model(small_matrix_value=1e-12, **options), polytope.matrix
+    rows, columns = matrix.shape
+    status = model.passModel(
+        *(columns, rows, matrix.nnz, int(highspy.MatrixFormat.kColwise), 1, 0.0),
+        *(np.zeros(columns), polytope.lower, polytope.upper),
+        *(polytope.row_lower, polytope.row_upper),
+        *(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data),
+        (polytope.integer & integer).astype(np.int32),
+    )
+    if status == highspy.HighsStatus.kError:
+        raise MetaroundError("HiGHS refuses the model. Look for huge or infinite numbers.")
+    return model
+
+
+def run(model: HighsModel, *, integer: bool = False, long_from: int = _LONG) -> Any:
     """Solve within the time that the running call has left, and return the status.
 
-    Ctrl-C ends an integer program, or a `long` LP, at once. Watching for it would slow others.
+    HiGHS can be deaf for seconds in an integer program, or in an LP of `long_from` entries. Those
+    run in a thread that is abandoned, with an error, on Ctrl-C or when it overstays.
     """
     # HiGHS counts an LP's limit over all the runs of its model, but a MIP's from this run.
     spent = 0.0 if integer else model.getRunTime()
     model.setOptionValue("time_limit", spent + max(time_left(), 0.0))
-    if (integer or long) and current_thread() is main_thread():
-        hooks = (
-            [model.cbMipInterrupt] if integer else [model.cbSimplexInterrupt, model.cbIpmInterrupt]
-        )
-        _run_until_ctrl_c(model, hooks)
+    if integer or model.getNumNz() > long_from:
+        watched(partial(_run_alone, model), partial(_abandon, model))
     else:
-        model.run()
+        _run_alone(model)
     return model.getModelStatus()
 
 
-def _run_until_ctrl_c(model: highspy.Highs, hooks: list[Any]) -> None:
-    """Python sees a signal only in a callback, and HiGHS would swallow an exception there."""
-    pressed: list[int] = []
+def _run_alone(model: HighsModel) -> None:
+    """HiGHS keeps a scheduler for each thread, and refuses a model that asks for another size.
 
-    def poll(event: Any) -> None:
-        event.interrupt(bool(pressed))
+    So take up none from the user's own models, and leave none behind for them.
+    """
+    model.resetGlobalScheduler(False)
+    model.run()
+    model.resetGlobalScheduler(False)
 
-    handler = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
-    for hook in hooks:
-        hook.subscribe(poll)
-    try:
-        model.run()
-    finally:
-        for hook in hooks:
-            hook.unsubscribe(poll)
-        signal.signal(signal.SIGINT, handler)
-    if pressed:
-        signal.raise_signal(signal.SIGINT)
+
+def _abandon(model: HighsModel) -> None:
+    model.abandoned = True
+    for hook in (model.cbMipInterrupt, model.cbSimplexInterrupt, model.cbIpmInterrupt):
+        hook.subscribe(lambda event: event.interrupt())
+
+
+class _Warm(PerThread):
+    model: HighsModel | None = None
 
 
 class LinearSolver:
-    """Minimises costs over a polytope, or with `integer` over its solutions.
+    """Minimises costs over a polytope or, with `integer`, over its nearly whole points.
 
-    Each solve starts from the last basis, so ties depend on history until `reset`. `explain`
-    spends a little time on finding the constraints that make a model infeasible.
+    Each solve starts from the thread's last basis, so ties depend on history until `reset`.
+    `explain` spends a little time on finding the constraints that make a model infeasible.
+    Answers are good to HiGHS's tolerances. `IntegerSolver` gives true solutions.
     """
 
     def __init__(
@@ -86,77 +115,77 @@ class LinearSolver:
         self.polytope = polytope
         self.integer = integer and bool(polytope.integer.any())
         self.explain = explain
-        self._options = {"mip_rel_gap": 1e-9, "mip_abs_gap": 0.0, "small_matrix_value": 1e-12}
-        self._options |= options
+        self._options = {"mip_rel_gap": 1e-9, "mip_abs_gap": 0.0, **options}
         self._coordinates = np.arange(polytope.n, dtype=np.int32)
+        self._warm = _Warm()
 
-    @cached_property
-    def model(self) -> highspy.Highs:
-        polytope, matrix = self.polytope, self.polytope.matrix
-        model = new_model(**self._options)
-        rows, columns = matrix.shape
-        status = model.passModel(
-            *(columns, rows, matrix.nnz, int(highspy.MatrixFormat.kColwise), 1, 0.0),
-            *(np.zeros(columns), polytope.lower, polytope.upper),
-            *(polytope.row_lower, polytope.row_upper),
-            *(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data),
-            (polytope.integer & self.integer).astype(np.int32),
-        )
-        if status == highspy.HighsStatus.kError:
-            raise MetaroundError("HiGHS refuses the model. Look for huge or infinite numbers.")
+    @property
+    def model(self) -> HighsModel:
+        if (model := self._warm.model) is None or model.abandoned:
+            model = model_of(self.polytope.balanced(), integer=self.integer, **self._options)
+            self._warm.model = model
         return model
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "model"}
-
     def reset(self) -> None:
-        if "model" in vars(self):
+        if (model := self._warm.model) is not None and not model.abandoned:
             # `clearSolver` would keep the scaling, and ties would still depend on history.
-            self.model.passModel(self.model.getLp())
+            model.passModel(model.getLp())
 
-    def minimize(self, cost: Vector) -> Vector:
-        """The coordinates of an optimum; if time runs out, of the best solution found."""
-        return self.solve(cost)[: self.polytope.n]
+    def minimize(self, cost: Vector, *, thorough: bool = True) -> Vector:
+        """The coordinates of an optimum, for costs of any range. See `sharpened` for `thorough`."""
 
-    def solve(self, cost: Vector, start: Vector | None = None) -> Vector:
-        """As `minimize`, with the auxiliary columns too. `start` is a solution to improve on."""
-        self.set_cost(cost)
-        if start is not None:
-            self.model.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
-        z = self._answer(cost)
-        if self.integer and self._rounding_fault(z):
-            # Under a large coefficient, HiGHS's "nearly whole" can be worth several units.
-            self.model.setOptionValue("mip_feasibility_tolerance", 1e-10)
-            self.reset()
-            try:
-                z = self._answer(cost)
-            finally:
-                self.model.setOptionValue("mip_feasibility_tolerance", 1e-6)
-            if reason := self._rounding_fault(z):
-                raise MetaroundError(f"HiGHS cannot keep to the model: {reason}. Rescale it.")
-        return z
+        def solve_part(part: Polytope, remainder: Vector, _: Vector) -> Vector:
+            solver = LinearSolver(part, integer=self.integer, explain=False, **self._options)
+            return solver.solve(remainder)
+
+        z = sharpened(solve_part, self.polytope, cost, self.solve(cost), thorough=thorough)
+        return z[: self.polytope.n]
+
+    def solve(self, cost: Vector) -> Vector:
+        """All the columns of HiGHS's optimum, without their noise."""
+        z = self.raw_optimum(cost)
+        if self.integer:
+            z = np.where(self.polytope.integer, np.rint(z), z)
+        z[np.abs(z) <= NOISE] = 0.0
+        return z.clip(self.polytope.lower, self.polytope.upper)
 
     def set_cost(self, cost: Vector) -> None:
         # HiGHS's tolerances are absolute, so bring the largest cost near 2**10, exactly.
         scaled = np.ldexp(cost, 10 - frexp(np.abs(cost).max())[1])
         self.model.changeColsCost(len(scaled), self._coordinates, scaled)
 
-    def point(self) -> Vector:
-        """The last run's answer, without its noise."""
-        z: Vector = np.array(self.model.getSolution().col_value)
-        if self.integer:
-            z = np.where(self.polytope.integer, np.rint(z), z)
-        z[np.abs(z) <= NOISE] = 0.0
-        return z.clip(self.polytope.lower, self.polytope.upper)
+    def values(self) -> Vector:
+        """The last run's answer."""
+        return np.array(self.model.getSolution().col_value)
 
-    def _rounding_fault(self, z: Vector) -> str | None:
-        return self.polytope.broken_row(z, WHOLE_TOLERANCE if self.polytope.integer.all() else 1e-6)
+    def raw_optimum(self, cost: Vector, start: Vector | None = None) -> Vector:
+        """HiGHS's optimum as it is. If time runs out in an integer program, its best so far.
 
-    def _answer(self, cost: Vector) -> Vector:
-        status = run(self.model, integer=self.integer, long=self.polytope.matrix.nnz > _LONG)
+        `start` is a solution to improve on.
+        """
+        self.set_cost(cost)
+        model, found = self.model, list[Vector]()
+        if start is not None:
+            model.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
+        if self.integer and time_left() < inf:  # An abandoned model cannot be asked.
+            hook = model.cbMipImprovingSolution
+            hook.subscribe(lambda event: found.append(np.array(event.data_out.mip_solution)))
+        try:
+            status = run(model, integer=self.integer)
+        except OutOfTimeError:
+            if found:
+                return found[-1]
+            raise
+        finally:
+            if self.integer and not model.abandoned:
+                model.cbMipImprovingSolution.clear()
+        self._require_answer(status, cost)
+        return self.values()
+
+    def _require_answer(self, status: Any, cost: Vector) -> None:
         if status == Status.kTimeLimit:
             if not (self.integer and self.model.getSolution().value_valid):
-                raise OutOfTimeError("The time limit passed before any solution was found.")
+                raise OutOfTimeError
         elif status in (Status.kUnbounded, Status.kUnboundedOrInfeasible) and cost.any():
             self.solve(np.zeros(self.polytope.n))  # Raises if it is infeasible.
             raise UnboundedError(f"The model is unbounded under this cost: {self._escape(cost)}.")
@@ -164,7 +193,6 @@ class LinearSolver:
             raise InfeasibleError(f"The model is infeasible: {self._conflict()}.")
         elif status not in (Status.kOptimal, Status.kSolutionLimit):
             raise MetaroundError(f"HiGHS failed: {self.model.modelStatusToString(status)}.")
-        return self.point()
 
     def _conflict(self) -> str:
         """Name constraints that cannot hold together, where HiGHS finds them in time."""
@@ -172,16 +200,17 @@ class LinearSolver:
         if not self.explain:
             return vague
         strategy = highspy.IisStrategy
-        model = LinearSolver(
-            self.polytope,
+        model = model_of(
+            self.polytope.balanced(),
             iis_strategy=int(strategy.kIisStrategyFromLp) | int(strategy.kIisStrategyIrreducible),
             iis_time_limit=_EXPLAINING_SECONDS,
-        ).model
-        with time_budget(_EXPLAINING_SECONDS):
-            status = run(model)
-        if status == Status.kOptimal and self.integer:
-            return "fractional values meet its constraints, but no whole numbers do"
-        rows = [] if status == Status.kTimeLimit else sorted(model.getIis()[1].row_index_)
+        )
+        rows = []
+        with suppress(OutOfTimeError), time_budget(_EXPLAINING_SECONDS):
+            if (status := run(model)) == Status.kOptimal and self.integer:
+                return ONLY_FRACTIONS
+            if status != Status.kTimeLimit:
+                rows = sorted(watched(model.getIis, partial(_abandon, model))[1].row_index_)
         if not rows:
             return vague
         shown = "; ".join(map(self.polytope.describe_row, rows[:_ROWS_SHOWN]))
@@ -194,7 +223,7 @@ class LinearSolver:
         polytope = self.polytope
 
         def cone(side: Vector, reach: float) -> Vector:
-            return np.where(np.isfinite(side), 0.0, reach)
+            return np.where(np.abs(side) < _INFINITE, 0.0, reach)
 
         directions = replace(
             polytope,

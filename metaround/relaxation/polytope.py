@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array, vstack
 
 from metaround.arrays import Indices, Vector
 from metaround.limits import MAX_CONSTRAINTS, require_at_most
+
+_ORDINARY = (2.0**-4, 2.0**10)
+"""The sizes of a row at which a solver's absolute tolerances are neither too lax nor too strict."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,39 +91,119 @@ class Polytope:
             column_names=None,
         )
 
+    def holding(self, columns: Indices, values: ArrayLike) -> "Polytope":
+        """The part in which `columns` have these `values`. It is empty if they break a bound."""
+        lower, upper = self.lower.copy(), self.upper.copy()
+        lower[columns] = np.maximum(lower[columns], values)
+        upper[columns] = np.minimum(upper[columns], values)
+        return replace(self, lower=lower, upper=upper)
+
+    def with_equation(self, coefficients: Vector, side: float) -> "Polytope":
+        """The part in which ``coefficients @ coordinates == side``."""
+        row = csr_array(np.pad(coefficients, (0, len(self.lower) - self.n))[np.newaxis])
+        return replace(
+            self,
+            matrix=vstack([self.matrix, row], format="csc"),
+            row_lower=np.append(self.row_lower, side),
+            row_upper=np.append(self.row_upper, side),
+            row_names=None,
+        )
+
+    def balanced(self) -> "Polytope":
+        """The same set, with rows of very large or very small coefficients rescaled."""
+        sizes = self.sizes.data
+        if _ORDINARY[0] <= sizes.min(initial=1.0) and sizes.max(initial=1.0) <= _ORDINARY[1]:
+            return self
+        smallest, largest = self.coefficient_range
+        factors = to_ordinary(np.sqrt(smallest) * np.sqrt(largest))
+        matrix = self.matrix.copy()
+        matrix.data *= factors[matrix.indices]
+        lower, upper = self.row_lower * factors, self.row_upper * factors
+        return replace(self, matrix=matrix, row_lower=lower, row_upper=upper)
+
+    @cached_property
+    def sizes(self) -> csc_array:
+        """The matrix without its signs."""
+        return abs(self.matrix) if (self.matrix.data < 0).any() else self.matrix
+
+    @cached_property
+    def coefficient_range(self) -> tuple[Vector, Vector]:
+        """The least and the greatest size of a coefficient in each row; 1 in an empty one."""
+        stored = self.sizes.data > 0
+        rows, sizes = self.sizes.indices[stored], self.sizes.data[stored]
+        smallest, largest = np.full(len(self.row_lower), np.inf), np.zeros(len(self.row_lower))
+        np.minimum.at(smallest, rows, sizes)
+        np.maximum.at(largest, rows, sizes)
+        return np.where(largest > 0, smallest, 1.0), np.where(largest > 0, largest, 1.0)
+
+    def activity(self, z: Vector) -> Vector:
+        """What each row comes to for the full vector `z`."""
+        return _product(self.matrix, z)
+
+    def terms(self, z: Vector) -> Vector:
+        """The sum of the sizes of each row's terms, against which its rounding errors are small."""
+        return _product(self.sizes, np.abs(z))
+
+    def rows_with(self, columns: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Which rows hold any of the marked `columns`."""
+        return self.terms(columns.astype(np.float64)) > 0
+
+    def excess(self, activity: Vector) -> Vector:
+        """How far each row is outside its sides; at most 0 where it is met."""
+        return np.maximum(self.row_lower - activity, activity - self.row_upper)
+
+    def describe_excess(self, i: int, activity: float) -> str:
+        return out_of_range(self.describe_row(i), activity, self.row_lower[i], self.row_upper[i])
+
     def broken_bound(
         self, x: Vector, describe: Callable[[int], str], tolerance: float
     ) -> str | None:
         """Say which of its own bounds the coordinates `x` break most, if any."""
-        return _worst(x, self.lower[: self.n], self.upper[: self.n], describe, tolerance)
-
-    def broken_integrality(
-        self, x: Vector, describe: Callable[[int], str], tolerance: float
-    ) -> str | None:
-        """Say which of the coordinates `x` should be whole and is not, if any."""
-        split = self.integer[: self.n] & (np.abs(x - np.rint(x)) > tolerance)
-        i = int(split.argmax())
-        return f"{describe(i)} is {x[i]:.9g}, but must be a whole number" if split[i] else None
+        lower, upper = self.lower[: self.n], self.upper[: self.n]
+        excess = np.maximum(lower - x, x - upper)
+        if excess.max(initial=0.0) <= tolerance:
+            return None
+        excess /= np.maximum(1.0, np.abs(x))
+        i = int(excess.argmax())
+        if excess[i] <= tolerance:
+            return None
+        return out_of_range(describe(i), x[i], lower[i], upper[i])
 
     def broken_row(self, z: Vector, tolerance: float) -> str | None:
-        """Say which row the full vector `z` breaks most, if any."""
-        if len(z) > 2000 and np.count_nonzero(z) < len(z) // 8:
-            support = np.flatnonzero(z)
-            activity = self.matrix[:, support] @ z[support]
-        else:
-            activity = self.matrix @ z
-        return _worst(activity, self.row_lower, self.row_upper, self.describe_row, tolerance)
+        """Say which row the full vector `z` breaks most, if any. A row's scale plays no part.
+
+        A row may be off by `tolerance` times its terms, or by what an error of `tolerance` in
+        one of the entries that are not 0 would explain.
+        """
+        activity = self.activity(z)
+        excess = self.excess(activity)
+        if excess.max(initial=0.0) <= 0:
+            return None
+        scale = self.terms(z)
+        if (excess <= tolerance * scale).all():
+            return None
+        scale, used = np.maximum(scale, self.coefficient_range[0]), self.sizes[:, np.flatnonzero(z)]
+        np.maximum.at(scale, used.indices, used.data)
+        i = int((excess / scale).argmax())
+        return None if excess[i] <= tolerance * scale[i] else self.describe_excess(i, activity[i])
 
 
-def _worst(
-    values: Vector, lower: Vector, upper: Vector, describe: Callable[[int], str], tolerance: float
-) -> str | None:
-    excess = np.maximum(lower - values, values - upper)
-    if excess.max(initial=0.0) <= tolerance:
-        return None
-    excess /= np.maximum(1.0, np.abs(values))
-    i = int(excess.argmax())
-    if excess[i] <= tolerance:
-        return None
-    bound = f"at least {lower[i]:.9g}" if values[i] < lower[i] else f"at most {upper[i]:.9g}"
-    return f"{describe(i)} comes to {values[i]:.9g}, but must be {bound}"
+def to_ordinary(sizes: Vector) -> Vector:
+    """The powers of two, which round nothing, that bring rows of these sizes to ordinary ones."""
+    factors: Vector = np.exp2(np.trunc(np.log2(np.clip(sizes, *_ORDINARY)) - np.log2(sizes)))
+    return factors
+
+
+def out_of_range(what: str, value: float, lower: float, upper: float) -> str:
+    """Say that `value` is out of range, with as many digits as it takes to show that."""
+    limit, side = (lower, "least") if value < lower else (upper, "most")
+    digits = 9 if f"{value:.9g}" != f"{limit:.9g}" else 16
+    return f"{what} comes to {value:.{digits}g}, but must be at {side} {limit:.{digits}g}"
+
+
+def _product(matrix: csc_array, z: Vector) -> Vector:
+    if len(z) > 2000 and np.count_nonzero(z) < len(z) // 8:
+        support = np.flatnonzero(z)
+        matrix, z = matrix[:, support], z[support]
+    product: Vector = matrix @ z
+    return product

@@ -1,7 +1,6 @@
 """Euclidean and entropic projections onto a polytope, each warm from the last."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csc_array, diags_array, eye_array, vstack
@@ -66,19 +65,16 @@ class EuclideanProjector:
         return csc_array(pick @ rows), side, int(equal.sum()), back
 
     def _interior_point(self, y: Vector) -> tuple[Vector, Vector]:
-        import clarabel
+        from metaround.relaxation.clarabel import is_solved, linear_cones, solve_cones
 
         matrix, side, equations, back = self._cone_form
         extra, size = np.zeros(matrix.shape[1] - len(y)), max(1.0, float(np.abs(y).max()))
         squares = diags_array(np.concatenate([np.ones(len(y)), extra]) / size, format="csc")
-        settings: Any = clarabel.DefaultSettings()
-        settings.verbose = False
-        settings.tol_gap_abs = settings.tol_gap_rel = 1e-12
-        settings.tol_feas = 1e-10
-        cones = [clarabel.ZeroConeT(equations), clarabel.NonnegativeConeT(len(side) - equations)]
         linear = np.concatenate([-y / size, extra])
-        answer = clarabel.DefaultSolver(squares, linear, matrix, side, cones, settings).solve()
-        if "Solved" not in str(answer.status):
+        cones = linear_cones(equations, len(side) - equations)
+        accuracy = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-10}
+        answer = solve_cones(squares, linear, matrix, side, cones, **accuracy)
+        if not is_solved(answer):
             _require_points(self.polytope)
             raise MetaroundError(f"The projection failed: Clarabel reports {answer.status}.")
         return np.array(answer.x), size * (back @ np.array(answer.z))

@@ -8,10 +8,19 @@ from typing import Protocol
 import numpy as np
 from scipy.sparse import eye_array, hstack
 
-from metaround.arrays import Vector
+from metaround.arrays import Indices, Vector
 from metaround.errors import InfeasibleError
-from metaround.relaxation.highs import WHOLE_TOLERANCE, LinearSolver
+from metaround.relaxation.highs import LinearSolver
+from metaround.relaxation.integer import IntegerSolver
+from metaround.relaxation.polish import LinearPolisher
 from metaround.relaxation.polytope import Polytope
+from metaround.relaxation.solutions import (
+    NEARLY,
+    coordinate_fault,
+    rounded,
+    row_fault,
+    with_whole_bounds,
+)
 
 NO_COMPLETION = "no whole values of the auxiliary variables go with it"
 
@@ -39,11 +48,17 @@ class Region(Protocol):
 
     def projector(self) -> Projector: ...
 
+    def optimum(self, cost: Vector, closed: Indices) -> Vector:
+        """A point of least cost that is 0 at `closed`. It depends on nothing else."""
+
     def violation(self, x: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
         """Say which constraint `x` breaks, if any. `describe` names a coordinate."""
 
-    def fault(self, c: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
-        """As `violation`, with the model's integer variables whole, auxiliary ones included."""
+    def fault(self, c: Vector, describe: Callable[[int], str]) -> str | None:
+        """Say why `c` is not a solution, by the test in `solutions`, or return None."""
+
+    def polished(self, c: Vector) -> Vector:
+        """The solution that a solver's answer `c` is nearly, if it is nearly any."""
 
 
 class LinearRegion:
@@ -55,11 +70,12 @@ class LinearRegion:
     def solver(self) -> LinearSolver:
         return LinearSolver(self.polytope)
 
-    def cold_solver(self) -> LinearSolver:
-        """For one solve. On a large model that is not very wide, the simplex is far slower."""
+    def optimum(self, cost: Vector, closed: Indices) -> Vector:
+        # From cold, on a large model that is not very wide, the simplex is far slower.
         rows, columns = self.polytope.matrix.shape
         interior = rows >= 1000 and 2000 <= columns <= 20 * rows
-        return LinearSolver(self.polytope, solver="ipm" if interior else "choose")
+        polytope = self.polytope.holding(closed, 0.0) if len(closed) else self.polytope
+        return LinearSolver(polytope, solver="ipm" if interior else "choose").minimize(cost)
 
     def projector(self) -> Projector:
         from metaround.relaxation.projection import EuclideanProjector
@@ -72,27 +88,40 @@ class LinearRegion:
             self._completed(x) if polytope.has_auxiliaries else x, tolerance
         )
 
-    def fault(self, c: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
-        polytope, n = self.polytope, self.polytope.n
-        if reason := polytope.broken_integrality(c, describe, tolerance):
+    def fault(self, c: Vector, describe: Callable[[int], str]) -> str | None:
+        whole, n = self._whole, self.polytope.n
+        if reason := coordinate_fault(whole, c, describe):
             return reason
-        c = np.where(polytope.integer[:n], np.rint(c), c)
-        if len(polytope.integer) == n and polytope.integer.all():
-            # Whole numbers carry no noise, and one unit in a million is a real excess.
-            return self.violation(c, describe, WHOLE_TOLERANCE)
-        reason = self.violation(c, describe, tolerance)
-        if reason or not polytope.integer[n:].any():
-            return reason
-        lower, upper = polytope.lower.copy(), polytope.upper.copy()
-        lower[:n], upper[:n] = c - tolerance, c + tolerance
-        fixed = LinearSolver(
-            replace(polytope, lower=lower, upper=upper), integer=True, explain=False
-        )
-        try:
-            fixed.solve(np.zeros(n))
-        except InfeasibleError:
-            return NO_COMPLETION
-        return None
+        c = self._rounded(c)
+        if not whole.has_auxiliaries:
+            return row_fault(whole, c)
+        fixed, z = whole.holding(np.arange(n), c), self._completed(c)
+        if LinearPolisher(fixed).polished(z) is not None:
+            return None
+        if not whole.integer[n:].any():
+            return row_fault(whole, z)
+        return whole.broken_row(z, NEARLY) or (NO_COMPLETION if _solution(fixed) is None else None)
+
+    def polished(self, c: Vector) -> Vector:
+        whole, n = self._whole, self.polytope.n
+        c = self._rounded(c)
+        if whole.integer[:n].all() or self.fault(c, str) is None:
+            return c
+        reach = NEARLY * np.maximum(np.abs(c), 1.0) * ~whole.integer[:n]
+        lower, upper = whole.lower.copy(), whole.upper.copy()
+        lower[:n], upper[:n] = np.maximum(lower[:n], c - reach), np.minimum(upper[:n], c + reach)
+        near = replace(whole, lower=lower, upper=upper)
+        z = _solution(near) if whole.has_auxiliaries else c
+        z = None if z is None else LinearPolisher(near).polished(np.append(c, z[n:]))
+        return c if z is None else z[:n]
+
+    def _rounded(self, c: Vector) -> Vector:
+        whole, n = self._whole, self.polytope.n
+        return rounded(whole, c).clip(whole.lower[:n], whole.upper[:n])
+
+    @cached_property
+    def _whole(self) -> Polytope:
+        return with_whole_bounds(self.polytope)
 
     def _completed(self, x: Vector) -> Vector:
         """`x`, followed by the auxiliary values that break the rows least."""
@@ -105,7 +134,7 @@ class LinearRegion:
     @cached_property
     def _elastic(self) -> LinearSolver:
         """The polytope behind two columns a row, which stretch it either way at a cost."""
-        polytope = self.polytope
+        polytope = self.polytope.balanced()
         identity = eye_array(len(polytope.row_lower))
         stretch = np.zeros(2 * len(polytope.row_lower))
         elastic = replace(
@@ -117,3 +146,11 @@ class LinearRegion:
             n=len(stretch),
         )
         return LinearSolver(elastic)
+
+
+def _solution(polytope: Polytope) -> Vector | None:
+    """All the columns of some solution, if there is one."""
+    try:
+        return IntegerSolver(polytope, explain=False).solve(np.zeros(polytope.n))
+    except InfeasibleError:
+        return None

@@ -7,12 +7,11 @@ cvxpy would take longer to restate a small program than the solver takes to solv
 from math import log
 from typing import NamedTuple
 
-import clarabel
 import numpy as np
 from scipy.sparse import csc_array
 
 from metaround.arrays import Vector
-from metaround.clock import time_left
+from metaround.relaxation.clarabel import exponential_cones, is_solved, linear_cones, solve_cones
 from metaround.rounding.master import Master
 from metaround.rounding.search import Search
 
@@ -29,8 +28,9 @@ class _Optimum(NamedTuple):
 def erlp(search: Search) -> None:
     """Mitsuboshi, Hatano and Takimoto (2023): the dual over the pool, regularised by entropy."""
     n, x = search.n, 1 / np.abs(search.scale)
-    eta, master = 2 * log(n) / search.eps, Master(search)
+    master = Master(search)
     while True:
+        eta = 2 * log(n) / search.tolerance
         # Over (loss, gamma): x @ loss = 1, and gamma is at most each solution's value.
         rows = np.block([[x, 0.0], [-_solutions(search), np.ones((search.size, 1))]])
         limits = np.append(1.0, np.zeros(search.size))
@@ -41,7 +41,7 @@ def erlp(search: Search) -> None:
             search.offer(found.prices[1:])
             value, share = -found.objective - log(n) / eta, _share(x, found.point[:n])
         size = search.size
-        if value > search.worst + search.eps / 2:
+        if value > search.worst + search.tolerance / 2:
             search.ask(share)
         if search.size == size:
             master.solve()
@@ -58,15 +58,15 @@ def softboost(search: Search, *, paper: bool = False) -> None:
     master, cap = Master(search), 1.0
     while True:
         level, share = master.solve()
-        if level <= search.worst + search.eps:
+        if level <= search.worst + search.tolerance:
             return
         rows = np.vstack([x, -_solutions(search)])
-        limits = np.append(1.0, np.full(search.size, -search.worst - search.eps))
+        limits = np.append(1.0, np.full(search.size, -search.worst - search.tolerance))
         if paper:
             rows, pull = np.vstack([rows, np.ones(n)]), np.full(n, log(n) - 1)
             for _ in range(_MOST_DOUBLINGS):
                 found = _least_entropy(np.ones(n), pull, 1.0, rows, np.append(limits, cap), equal=0)
-                if found is not None or time_left() <= 0:
+                if found is not None:
                     break
                 cap *= 2
         else:
@@ -76,7 +76,7 @@ def softboost(search: Search, *, paper: bool = False) -> None:
             search.ask(_share(x, found.point))
         # An answer from the pool raises the worst value by just eps. Far from the level, as where
         # x is tiny, that takes for ever. The LP's dual is feasible too, also if the solver failed.
-        far = level - search.worst > _CRAWL * search.eps
+        far = level - search.worst > _CRAWL * search.tolerance
         if search.size == before[0] and (far or search.worst == before[1]):
             search.ask(share)
             if (search.size, search.worst) == before:
@@ -108,20 +108,13 @@ def _least_entropy(
     cone, each = m + 3 * np.arange(n), np.arange(n)
     entries = np.concatenate([rows[row, column], np.ones(n), -units])
     places = np.concatenate([row, cone, cone + 1]), np.concatenate([column, width + each, each])
-    settings = clarabel.DefaultSettings()
-    settings.verbose, settings.max_threads, settings.time_limit = False, 1, max(time_left(), 0.0)
-    solution = clarabel.DefaultSolver(
+    solution = solve_cones(
         csc_array((width + n, width + n)),
         np.append(cost, np.full(n, weight)),
         csc_array((entries, places), shape=(m + 3 * n, width + n)),
         np.append(limits, np.tile([0.0, 0.0, 1.0], n)),
-        [
-            clarabel.ZeroConeT(equal),
-            clarabel.NonnegativeConeT(m - equal),
-            *[clarabel.ExponentialConeT()] * n,
-        ],
-        settings,
-    ).solve()
-    if solution.status not in (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved):
+        [*linear_cones(equal, m - equal), *exponential_cones(n)],
+    )
+    if not is_solved(solution):
         return None
     return _Optimum(np.array(solution.x[:width]), np.array(solution.z[:m]), solution.obj_val)

@@ -30,7 +30,7 @@ RECORD = np.dtype(
         ("level", "f8"),  # Of the best lottery.
         ("worst", "f8"),  # The highest value of an answer.
         ("goal", "f8"),  # Stop at this level,
-        ("eps", "f8"),  # or, once progress has stalled, within this of the worst value.
+        ("eps", "f8"),  # or, once progress has stalled, within tolerance of the worst value.
         ("progress", "f8"),  # The part of the level by which it must fall to count as progress.
         ("mark", "f8"),  # The level at the last progress,
         ("marked", "i8"),  # and the calls by then.
@@ -63,6 +63,19 @@ class State(NamedTuple):
     steady: Vector  # A running mean of the losses.
     question: Vector
     answer: Vector
+
+
+@kernel
+def tolerance_of(eps: float, level: float, worst: float) -> float:
+    """`eps`, or that part of beta where beta is below 1. Otherwise a beta of 0 might pass."""
+    return eps * min(max(abs(level), abs(worst), 1e-12), 1.0)
+
+
+@kernel
+def _gap(state: State) -> float:
+    """How far the level is above the worst value, in tolerances."""
+    run = state.record[0]
+    return float((run.level - run.worst) / tolerance_of(run.eps, run.level, run.worst))
 
 
 @kernel
@@ -117,7 +130,7 @@ def absorb(pool: Pool, state: State) -> bool:
     # A heuristic yields a little more for ever, so the bar for progress rises.
     if run.level < run.mark - run.progress * (1 + run.calls / 1000) * abs(run.level):
         run.mark, run.marked = run.level, run.calls
-    if run.exact and run.level <= run.worst + run.eps / 2:
+    if run.exact and _gap(state) <= 0.5:
         return True
     if run.level <= run.goal or _has_stalled(state):
         return True
@@ -130,7 +143,7 @@ def absorb(pool: Pool, state: State) -> bool:
 def _has_stalled(state: State) -> bool:
     run, n = state.record[0], len(state.answer)
     stalls = (run.calls - run.wait) / (2 * run.marked + 1)
-    if run.level <= run.worst + run.eps:
+    if _gap(state) <= 1:
         return bool(stalls > 1 or run.calls * n > _POLISH)
     # A run that cannot earn its guarantee ends too, and the LP master takes over. The larger that
     # LP, the longer it pays to wait.
@@ -234,7 +247,7 @@ def _pose(state: State, burden: float) -> None:
         sharp, steady = load(loads.loss, b) * (1 / mass), load(state.steady, b)
         store(state.steady, b, steady + (sharp - steady) * fresh)
         store(state.question, b, sharp * (1 - even) + load(state.even, b) * even)
-    if run.calls % 8 == 5 and run.level > run.worst + run.eps / 2:
+    if run.calls % 8 == 5 and _gap(state) > 0.5:
         _pose_steady(state)
 
 

@@ -91,5 +91,5 @@ def choose(search: Search) -> None:
         # The LP stops at the first dual that a heuristic answers badly. The engine asks on.
     compiled = routine is not None and routine.compiled is not None
     descend(search, _BURST * search.n if small and not compiled else _UNLIMITED)
-    if small or search.eps < _FINEST_EPS or search.level > search.worst + search.eps:
+    if small or search.eps < _FINEST_EPS or search.level > search.worst + search.tolerance:
         generate_columns(search)

@@ -8,6 +8,7 @@ from metaround.relaxation.highs import Status, new_model, run
 from metaround.rounding.search import Search, StalledError
 
 _PRIMAL_SIMPLEX = 4
+_LONG = 300_000  # Entries, from which even a warm solve may take a good part of a second.
 
 
 class Master:
@@ -34,10 +35,10 @@ class Master:
             rows = np.flatnonzero(column).astype(np.int32)
             model.addCol(0.0, 0.0, np.inf, len(rows), rows, column[rows])
         self._columns = search.size
-        status = run(model)
+        status = run(model, long_from=_LONG)
         if status not in (Status.kOptimal, Status.kTimeLimit):
             model.clearSolver()
-            status = run(model)
+            status = run(model, long_from=_LONG)
         if status == Status.kTimeLimit:
             raise OutOfTimeError
         if status != Status.kOptimal:
@@ -59,9 +60,9 @@ def generate_columns(search: Search, smoothing: float | None = None) -> None:
         smoothing = 0.5 if search.checked.declared.costly else 0.8
     master = Master(search)
     centre, bound = np.full(search.n, 1 / search.n), search.worst
-    tolerance = search.eps / 100
     while True:
         level, dual = master.solve()
+        tolerance = search.tolerance / 100
         if search.checked.declared.exact and level - bound <= tolerance:
             return
         for misses in range(1, 1000):

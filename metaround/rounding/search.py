@@ -16,6 +16,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Stopped, Vector
 from metaround.clock import OutOfTimeError, stop_reason, time_left
 from metaround.oracle import CheckedOracle
+from metaround.rounding.descent import tolerance_of
 from metaround.rounding.pool import Pool, add, expand, mix, padded, rows
 from metaround.rounding.support import SupportOracle
 
@@ -77,6 +78,11 @@ class Search:
     def size(self) -> int:
         return int(self.pool.size[0])
 
+    @property
+    def tolerance(self) -> float:
+        """How far the level may end above the worst value."""
+        return tolerance_of(self.eps, self.level, self.worst)
+
     def ask(self, share: Vector) -> tuple[int, float]:
         """Call the oracle; return its answer's place in the pool, and its value."""
         loss = share * self.scale
@@ -119,9 +125,11 @@ class Search:
         try:
             value = self._open()
             self.report()
-            if self.level - value > self.eps / 2:  # Otherwise the solution is a multiple of x.
+            if (
+                self.level - value > self.tolerance / 2
+            ):  # Otherwise the solution is a multiple of x.
                 method(self)
-            if self.level > self.worst + self.eps + 1e-9 * max(abs(self.level), 1.0):
+            if self.level > self.worst + self.tolerance + 1e-9 * abs(self.level):
                 raise StalledError
         except StalledError:
             stopped = "stalled"

@@ -31,12 +31,12 @@ class SupportOracle:
 
     def __call__(self, loss: Vector) -> Vector:
         if self._whole:
-            return self._oracle(loss)
+            return self._oracle.price(loss)
         if self.routine is None:
             return self._ask_everywhere(loss)
         self._oracle.calls += 1
         try:
-            return self.routine(loss)
+            return self.routine.price(loss)
         except InfeasibleError:
             self._oracle(np.zeros(self._oracle.coordinates.n))  # Raises if there is none at all.
             raise InfeasibleError(
@@ -48,7 +48,7 @@ class SupportOracle:
         elsewhere = _PROHIBITIVE * loss.max(initial=1.0) if self._sign > 0 else 0.0
         full = np.full(coordinates.n, elsewhere)
         full[self.support] = loss
-        solution = self._oracle(full)
+        solution = self._oracle.price(full)
         part = solution[self.support]
         if np.count_nonzero(part) < np.count_nonzero(solution):
             used = np.flatnonzero(solution).astype(np.int32)

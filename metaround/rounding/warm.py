@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from metaround.arrays import Indices, Vector
 from metaround.errors import require_choice
 from metaround.oracle import CheckedOracle
-from metaround.rounding.descent import begin
+from metaround.rounding.descent import begin, tolerance_of
 from metaround.rounding.engine import new_state, step
 from metaround.rounding.lanes import WIDTH
 from metaround.rounding.methods import METHODS
@@ -47,7 +47,8 @@ class WarmRounding:
 
     The engine makes one oracle call a round, and goes on only while beta is further than `eps`
     from the oracle's `relax_ratio` or, if none is declared, from twice its worst ratio so far
-    (for packing, half). Other methods start afresh each round, and run to their own stop.
+    (for packing, half). Below 1, `eps` is relative.
+    Other methods start afresh each round, and run to their own stop.
     """
 
     def __init__(self, oracle: CheckedOracle, sign: float, method: str = "auto") -> None:
@@ -79,7 +80,7 @@ class WarmRounding:
         state.loads.scale[:n] = self._sign / (x if self._sign > 0 else np.where(x > 0, x, np.inf))
         if not self._pool.size[0]:
             loss = state.loads.scale[:n] / np.count_nonzero(x)
-            self._take(self._oracle(loss), 1.0)
+            self._take(self._oracle.price(loss), 1.0)
             run["worst"] = loss @ state.answer[:n]
         begin(self._pool, state)
         declared, over = self._oracle.declared.relax_ratio, False
@@ -87,9 +88,10 @@ class WarmRounding:
         while not over:
             worst = float(run["worst"])
             alpha = worst * 2.0**self._sign if declared is None else self._sign * declared
-            run["goal"] = max(alpha, worst) + eps
+            goal = max(alpha, worst)
+            run["goal"] = goal + tolerance_of(eps, goal, goal)
             self._pool = self._pool.with_room(n)
-            over = step(self._pool, state, self._oracle, n)
+            over = step(self._pool, state, self._oracle.price, n)
         return float(run["level"])
 
     def _search(self, x: Vector, eps: float) -> float:

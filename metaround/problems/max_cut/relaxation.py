@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from metaround.arrays import Vector
+from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates
 from metaround.online.learner import UnsuitableError
 from metaround.problems.max_cut.semidefinite import LowRankSolver
 from metaround.relaxation import Relaxation
 from metaround.relaxation.region import Projector, Region
+from metaround.relaxation.solutions import CONE_TOLERANCE
 
 # A general solver's time grows as the sixth power of the nodes, and learners project every round.
 _TESTED_NODES, _PROJECTED_NODES = 40, 20
@@ -54,6 +55,9 @@ class _CutRegion:
     def solver(self) -> LowRankSolver:
         return self._solver
 
+    def optimum(self, cost: Vector, closed: Indices) -> Vector:
+        return self._solver.uncut(closed).minimize(cost)
+
     def projector(self) -> Projector:
         if self._size > _PROJECTED_NODES:
             raise UnsuitableError(
@@ -70,4 +74,9 @@ class _CutRegion:
         small = self._size <= _TESTED_NODES
         return self._conic.violation(x, describe, tolerance) if small else None
 
-    fault = violation  # No coordinate is declared whole.
+    def fault(self, c: Vector, describe: Callable[[int], str]) -> str | None:
+        """No coordinate is declared whole."""
+        return self.violation(c, describe, CONE_TOLERANCE)
+
+    def polished(self, c: Vector) -> Vector:
+        return np.rint(c) + 0.0

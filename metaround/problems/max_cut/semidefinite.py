@@ -1,13 +1,16 @@
 """The semidefinite relaxation of maximum cut, solved in low rank, and its rounding."""
 
+from dataclasses import replace
 from functools import cached_property
 from math import ceil, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
+from scipy.sparse.csgraph import connected_components
 
 from metaround.arrays import Indices, Vector
+from metaround.clock import OutOfTimeError, time_left
 from metaround.jit import kernel, vector_kernel
 from metaround.oracle import Routine
 from metaround.problems.edges import EdgeList
@@ -17,6 +20,7 @@ Directions = NDArray[np.float64]  # A unit vector for each node.
 
 _PROGRESS = 1e-7  # Of the total weight. A sweep that gains less is the last.
 _SWEEPS = 5000
+_CHUNK = 200_000_000  # Multiplications between looks at the clock.
 _PLANES = 32
 _BATCHES = 32
 
@@ -46,13 +50,29 @@ class LowRankSolver:
         unit: Directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
         return unit
 
+    def uncut(self, closed: Indices) -> "LowRankSolver":
+        """The solver for the graph in which the ends of each edge of `closed` are one node."""
+        if not len(closed):
+            return self
+        edges, size = self.edges, len(self.edges.nodes)
+        ends = edges.tails[closed], edges.heads[closed]
+        links = csr_array((np.ones(len(closed)), ends), (size, size))
+        part = connected_components(links, directed=False)[1].astype(np.int64)
+        return LowRankSolver(replace(edges, tails=part[edges.tails], heads=part[edges.heads]))
+
     def gains(self, loss: Vector) -> Vector:
         """The gain to each neighbour of each node, scaled so that no square overflows."""
         return -loss[self._along] / (np.abs(loss).max() or 1.0)
 
     def directions(self, loss: Vector) -> Directions:
-        directions = self._first.copy()
-        _mix(self.starts, self.neighbours, self.gains(loss), directions)
+        directions, gains = self._first.copy(), self.gains(loss)
+        stride = max(1, _CHUNK // (directions.shape[1] * (len(gains) + len(directions))))
+        for first in range(0, _SWEEPS, stride):
+            if first and time_left() <= 0:
+                raise OutOfTimeError
+            sweeps = first, min(first + stride, _SWEEPS)
+            if _mix(self.starts, self.neighbours, gains, directions, *sweeps):
+                break
         return directions
 
     def point(self, directions: Directions) -> Vector:
@@ -97,6 +117,8 @@ class GoemansWilliamson(Routine):
             best = min(self._cut(sides[winner]), best, key=loss.dot)
             if loss @ best <= promised:
                 break
+            if time_left() <= 0:
+                raise OutOfTimeError
         return best
 
     def _cut(self, heights: Vector) -> Vector:
@@ -106,10 +128,18 @@ class GoemansWilliamson(Routine):
 
 
 @vector_kernel
-def _mix(starts: Indices, neighbours: Indices, gains: Vector, directions: Directions) -> None:
+def _mix(
+    starts: Indices,
+    neighbours: Indices,
+    gains: Vector,
+    directions: Directions,
+    first: int,
+    end: int,
+) -> bool:
+    """Make the sweeps from number `first` to before `end`, and say whether they have settled."""
     size, rank = directions.shape
     pull, enough = np.empty(rank), _PROGRESS * np.abs(gains).sum()
-    for sweep in range(_SWEEPS):
+    for sweep in range(first, end):
         # Overshooting, once the vectors are roughly in place, saves most of the sweeps.
         overshoot, progress = 0.0 if sweep < 3 else 0.7, 0.0
         for a in range(size):
@@ -131,7 +161,8 @@ def _mix(starts: Indices, neighbours: Indices, gains: Vector, directions: Direct
                     square += own[j] * own[j]
                 own *= 1 / np.sqrt(square)
         if progress <= enough:
-            break
+            return True
+    return False
 
 
 @vector_kernel

@@ -1,35 +1,37 @@
 """Oracles for a model whose relaxation is not a polytope."""
 
-from metaround.arrays import Vector
-from metaround.clock import time_left
-from metaround.errors import InfeasibleError, MetaroundError
+import numpy as np
+
+from metaround.arrays import Indices, Vector
+from metaround.errors import MetaroundError
 from metaround.oracle import Oracle, Routine
 from metaround.relaxation import Polytope
-from metaround.relaxation.conic import MAX_NODES, ConicRegion
+from metaround.relaxation.conic import ConicRegion
 from metaround.relaxation.region import Region
 
 
 class ConicProgram(Routine):
-    """Branch and bound on Clarabel: to the end, or for a few nodes past the first solution."""
+    """Branch and bound on Clarabel, over the coordinates `support`, or over all."""
 
-    def __init__(self, region: ConicRegion, *, exact: bool) -> None:
-        self._region = region
-        self._exact = exact
+    def __init__(self, region: ConicRegion, exact: bool, support: Indices | None = None) -> None:
+        self._region, self._exact = region, exact
+        self._support = np.arange(region.n) if support is None else support
 
     def __call__(self, loss: Vector, /) -> Vector:
-        z, proved = self._region.whole_minimum(loss, nodes=MAX_NODES if self._exact else 8)
-        if z is None and proved:
-            self._region.minimize(loss)  # Raises if fractions do not help either.
-            raise InfeasibleError(
-                "The model is infeasible: fractional values meet its constraints, but no whole "
-                "numbers do."
-            )
-        if z is None or (self._exact and not proved and time_left() > 0):
-            raise MetaroundError(
-                f"Branch and bound did not settle this conic model in {MAX_NODES:,} nodes. Use "
-                "the diving oracle, or a heuristic of your own."
-            )
-        return z[: len(loss)]
+        return self._best(loss, thorough=True)
+
+    def price(self, loss: Vector, /) -> Vector:
+        return self._best(loss, thorough=False)
+
+    def restrict(self, support: Indices) -> "ConicProgram":
+        return ConicProgram(self._region, self._exact, self._support[support])
+
+    def _best(self, loss: Vector, *, thorough: bool) -> Vector:
+        region, cost = self._region, np.zeros(self._region.n)
+        cost[self._support] = loss
+        closed = np.setdiff1d(np.arange(region.n), self._support)
+        solution = region.best_solution(cost, closed, exact=self._exact, thorough=thorough)
+        return solution[self._support]
 
 
 def conic_oracles(region: Region) -> tuple[Polytope, dict[str, Oracle]]:

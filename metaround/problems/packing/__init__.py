@@ -12,8 +12,9 @@ from metaround.problem import Problem
 from metaround.problems.incidence import incidence
 from metaround.problems.linear import diving_oracle, exact_oracle
 from metaround.problems.packing.core import CoreKnapsack
-from metaround.problems.packing.greedy import ROOM, GreedyPacking
+from metaround.problems.packing.greedy import GreedyPacking
 from metaround.relaxation import Polytope, Relaxation
+from metaround.relaxation.solutions import whole_part
 
 
 class Knapsack(Problem):
@@ -51,7 +52,7 @@ class Knapsack(Problem):
             coordinates.vector(row, "The weight", signed=False)
         capacity = np.full(m, capacity) if np.isscalar(capacity) else capacity
         self.capacity = Coordinates(m, rows).vector(capacity, "The capacity", signed=False)
-        fits = (self.weights <= ROOM * self.capacity[:, None]).all(axis=0)
+        fits = (self.weights <= (1 + 1e-12) * self.capacity[:, None]).all(axis=0)
         polytope = Polytope.of(
             self.weights, row_upper=self.capacity, upper=fits, row_names=rows, row_kind="capacity"
         )
@@ -96,7 +97,7 @@ class SetPacking(Problem):
             raise MetaroundError("The sets hold no items.")
         capacity = np.full(m, capacity) if np.isscalar(capacity) else capacity
         room = Coordinates(m, self.items).vector(capacity, "The capacity", signed=False)
-        self.capacity = np.floor(room)
+        self.capacity = whole_part(room)
         fits = self.matrix.T @ (self.capacity == 0) == 0
         polytope = Polytope.of(
             self.matrix, row_upper=self.capacity, upper=fits, row_names=self.items, row_kind="item"

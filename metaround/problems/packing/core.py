@@ -11,39 +11,56 @@ from metaround.arrays import Indices, Vector
 from metaround.jit import kernel
 from metaround.oracle import Routine
 from metaround.problems.linear import IntegerProgram
-from metaround.problems.packing.greedy import ROOM
 from metaround.relaxation.polytope import Polytope
+from metaround.relaxation.solutions import room, whole_part
 
 # Real weights with gains in proportion to them leave no state beaten. HiGHS takes over there.
 _MAX_STATES = 4_000_000
 _GAP = 1e-9
+_FINEST_GAP = 1e-16  # Below this, sums of floats lose the small gains. HiGHS takes over there too.
 
 
 class CoreKnapsack(Routine):
     def __init__(self, polytope: Polytope) -> None:
         self._weights = polytope.matrix.toarray()[0]
-        self._capacity = float(polytope.row_upper[0])
-        self._fits = polytope.upper > 0
+        limit = room if (self._weights % 1).any() else whole_part
+        self._capacity = float(limit(polytope.row_upper)[0])
+        self._fits = (polytope.upper > 0) & (self._weights <= self._capacity)
         self._fallback = IntegerProgram(polytope)
-        if not (self._weights % 1).any():
-            self._capacity = float(np.floor(self._capacity))
 
     def __call__(self, loss: Vector, /) -> Vector:
+        chosen = self._best(loss, thorough=True)
+        return self._fallback(loss) if chosen is None else chosen
+
+    def price(self, loss: Vector, /) -> Vector:
+        chosen = self._best(loss, thorough=False)
+        return self._fallback.price(loss) if chosen is None else chosen
+
+    def _best(self, loss: Vector, *, thorough: bool) -> Vector | None:
+        """None if the gains are too far apart for one sum, or the states too many."""
         wanted = (loss < 0) & self._fits
         chosen = 1.0 * (wanted & (self._weights == 0))
         items = np.flatnonzero(wanted & (self._weights > 0))
         items = items[np.argsort(loss[items] / self._weights[items], kind="stable")]
-        taken, solved = _solve(-loss[items], self._weights[items], self._capacity * ROOM)
+        gains = -loss[items]
+        gap = _GAP
+        if thorough and len(gains):  # The smallest gain must count, too.
+            gap = min(gap, 0.01 * gains.min() / gains.sum())
+        if gap < _FINEST_GAP:
+            return None
+        taken, solved = _solve(gains, self._weights[items], self._capacity, gap)
         chosen[items] = taken
-        return chosen if solved else self._fallback(loss)
+        return chosen if solved else None
 
     def reset(self) -> None:
         self._fallback.reset()
 
 
 @kernel
-def _solve(gains: Vector, weights: Vector, capacity: float) -> tuple[NDArray[np.bool_], bool]:
-    """Items come by falling gain per weight."""
+def _solve(
+    gains: Vector, weights: Vector, capacity: float, gap: float
+) -> tuple[NDArray[np.bool_], bool]:
+    """Items come by falling gain per weight. The answer is within the relative `gap`."""
     n, taken = len(gains), np.zeros(len(gains), np.bool_)
     right, load, best = 0, 0.0, 0.0
     while right < n and load + weights[right] <= capacity:
@@ -85,7 +102,7 @@ def _solve(gains: Vector, weights: Vector, capacity: float) -> tuple[NDArray[np.
                 continue
             highest, spare = total, capacity - load
             wins = spare >= 0 and total > best
-            if wins or total + spare * (fill_rate if spare >= 0 else shed_rate) > best * (1 + _GAP):
+            if wins or total + spare * (fill_rate if spare >= 0 else shed_rate) > best * (1 + gap):
                 if changed:
                     trail[count], step = (step + 1) * n + item, count
                     count += 1

@@ -9,8 +9,7 @@ from metaround.jit import kernel
 from metaround.oracle import Compiled, Routine
 from metaround.problems.kernels import Table, write_chosen
 from metaround.relaxation.polytope import Polytope
-
-ROOM = 1 + 1e-12  # So that 0.1 and 0.2 fit into 0.3.
+from metaround.relaxation.solutions import room
 
 
 class GreedyPacking(Routine):
@@ -28,7 +27,7 @@ class GreedyPacking(Routine):
         size = matrix.T @ (1 / np.where(capacity > 0, capacity, 1.0))
         worth = self._polytope.upper / np.maximum(size, 1e-100)
         whole = np.concatenate([matrix.indptr, matrix.indices]).astype(np.int32)
-        real = np.concatenate([worth, capacity * ROOM, matrix.data])
+        real = np.concatenate([worth, room(capacity), matrix.data])
         header = np.array([len(capacity), len(real)], dtype=np.int32)
         return Compiled(_greedy, np.concatenate([header, real.view(np.int32), whole]))
 
@@ -47,14 +46,14 @@ def _pack(table: Table, loss: Vector) -> Vector:
     best, least = np.zeros(n), 0.0
     for by_gain in range(1 if alike else 2):
         keys = loss[wanted] if by_gain else loss[wanted] * worth[wanted]
-        room, chosen, total = capacity.copy(), np.zeros(n), 0.0
+        left, chosen, total = capacity.copy(), np.zeros(n), 0.0
         for j in wanted[np.argsort(keys)]:
             for k in range(starts[j], starts[j + 1]):
-                if weights[k] > room[rows[k]]:
+                if weights[k] > left[rows[k]]:
                     break
             else:
                 for k in range(starts[j], starts[j + 1]):
-                    room[rows[k]] -= weights[k]
+                    left[rows[k]] -= weights[k]
                 chosen[j] = 1.0
                 total += loss[j]
         if total < least:

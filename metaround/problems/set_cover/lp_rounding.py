@@ -37,7 +37,7 @@ class LPRounding(Routine):
         return frequency(self._solver.polytope)
 
     def __call__(self, loss: Vector, /) -> Vector:
-        x = self._solver.minimize(loss)
+        x = self._solver.minimize(loss, thorough=False)
         starts = (above_threshold(x, self._frequency), above_threshold(x, 2))
         return min((self._greedy.complete(loss, taken) for taken in starts), key=loss.dot)
 

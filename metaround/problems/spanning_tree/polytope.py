@@ -15,6 +15,7 @@ from metaround.coordinates import Coordinates, label_of
 from metaround.jit import kernel
 from metaround.problems.spanning_tree.kruskal import Kruskal, root
 from metaround.relaxation import Relaxation
+from metaround.relaxation.solutions import NEARLY
 
 _TINY = 1e-13
 
@@ -55,6 +56,11 @@ class _TreeRegion:
 
     def solver(self) -> Kruskal:
         return Kruskal(len(self._nodes), self._tails, self._heads)
+
+    def optimum(self, cost: Vector, closed: Indices) -> Vector:
+        support, tree = np.setdiff1d(np.arange(len(cost)), closed), np.zeros(len(cost))
+        tree[support] = self.solver().restrict(support)(cost[support])
+        return tree
 
     def projector(self) -> "_TreeRegion":
         return self
@@ -107,13 +113,16 @@ class _TreeRegion:
             f"most {len(crowd) - 1} there"
         )
 
-    def fault(self, c: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
-        if (split := np.abs(c - (c > 0.5)) > tolerance).any():
+    def fault(self, c: Vector, describe: Callable[[int], str]) -> str | None:
+        if (split := np.abs(c - (c > 0.5)) > NEARLY).any():
             return f"{describe(int(split.argmax()))} is {c[split][0]:.9g}, but must be 0 or 1"
         tree = np.rint(c)
         if np.array_equal(self.solver()(-tree), tree):
             return None
         return self.violation(tree, describe, 0.0)
+
+    def polished(self, c: Vector) -> Vector:
+        return np.rint(c) + 0.0
 
 
 def components(nodes: int, tails: Indices, heads: Indices) -> Indices:

@@ -29,12 +29,12 @@ class Face:
 
     def __call__(self, loss: Vector) -> Vector | None:
         if self._routine is None:
-            solution = self._oracle(self._widened(loss, _PROHIBITIVE))
+            solution = self._oracle.price(self._widened(loss, _PROHIBITIVE))
             part = solution[self._support]
             return part if np.count_nonzero(part) == np.count_nonzero(solution) else None
         self._oracle.calls += 1
         try:
-            return self._routine(loss)
+            return self._routine.price(loss)
         except InfeasibleError:
             return None
 
