@@ -7,6 +7,7 @@ import numpy as np
 
 from metaround.api.point import attainable, outside, rounding_radius
 from metaround.arrays import NOISE, Vector
+from metaround.clock import time_left
 from metaround.coordinates import Coordinates, Form
 from metaround.errors import MetaroundError, NoExactLotteryError
 from metaround.leximin.oracles import usable_oracles
@@ -110,13 +111,16 @@ def _broken_constraint(x: Vector, problem: Problem) -> Inequality:
 def _out_of_reach(
     broken: Inequality | None, x: Vector, oracle: ProblemOracle, form: Form
 ) -> NoExactLotteryError:
-    proven = oracle.exact and broken is not None
+    in_time = time_left() > 0  # A later answer may not be the oracle's best.
+    proven = oracle.exact and in_time and broken is not None
     message = "No exact lottery exists" if proven else "No exact lottery was found"
     if broken is not None:
         whose = "every solution" if proven else "the oracle's best answer"
         message += f": {whose} has {_in_words(broken, x, oracle.problem.coordinates)}"
     if not oracle.exact:
         message += ". That is no proof, as the oracle is not declared exact (ratio=1)"
+    elif not in_time:
+        message += ". That is no proof, as the time limit passed"
     natural = "cover" if oracle.problem.sense == "min" else "pack"
     advice = f" Mode {natural!r} may come within a factor." if oracle.problem.nonnegative else ""
     error = NoExactLotteryError(f"{message}.{advice}")

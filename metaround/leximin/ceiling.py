@@ -6,7 +6,9 @@ from scipy.sparse import csr_array
 from metaround.arrays import Stopped
 from metaround.clock import OutOfTimeError, time_left
 from metaround.errors import MetaroundError
+from metaround.leximin.levels import PRECISION
 from metaround.leximin.oracles import usable_oracles
+from metaround.leximin.rational import FAINT
 from metaround.leximin.relaxed import fairest_point
 from metaround.leximin.search import FairSearch
 from metaround.leximin.twins import twin_coordinates
@@ -64,7 +66,9 @@ def _relaxed_level(problem: Problem, amounts: csr_array) -> float:
     except MetaroundError:  # A relaxation may be unbounded where the solutions are not.
         return np.inf
     _require_finished(stopped)
-    return float((amounts @ point).min())
+    # Among amounts of one size the LP's answer is exact; faint ones can hide in its tolerance.
+    hidden = PRECISION if np.abs(amounts.data).min() <= FAINT else 0.0
+    return float((amounts @ point).min()) + hidden
 
 
 def _require_finished(stopped: Stopped) -> None:
