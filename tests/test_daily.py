@@ -74,6 +74,50 @@ def test_a_refusal_leaves_the_state_as_it_was(line, losses, words):
     assert Path("s.json").read_bytes() == before
 
 
+def test_a_numbered_round_counts_once():
+    run("start sets.csv s.json --history day.csv", "round,a,b,c\n1,1,2,3\n2,1,2,3\n")
+    run("update s.json day.csv", "Round no.,a,b,c\n3,1,1,1\n2,5,5,5\n", "seen the round 2")
+    run("update s.json day.csv --again", "date,round,a,b,c\n2024-01-31,1,1,1,1\n", "the round 1")
+    run("update s.json day.csv --round 2", "a,b,c\n1,1,1\n", "seen the round 2")
+    run("update s.json day.csv --round 4", "round,a,b,c\n3,1,1,1\n", "no other number")
+    assert run("update s.json day.csv --json")["rounds"] == 3
+
+
+def test_the_same_undated_rows_are_taken_twice_in_a_row_only_when_asked():
+    run("start sets.csv s.json --history day.csv", "a,b,c\n1,2,3\n")
+    run("update s.json day.csv", "C;B;A\n3,0;2;1\n", fails="--again")
+    run("update s.json day.csv --again")
+    run("update s.json day.csv", fails="--again")
+    run("update s.json day.csv", "week,a,b,c\n7,1,2,3\n")
+    run("update s.json day.csv", fails="--again")
+    run("update s.json day.csv", "week,a,b,c\n8,1,2,3\n")
+    assert run("update s.json day.csv --json", "a,b,c\n1,2,3\n")["rounds"] == 5
+
+
+def test_columns_are_ignored_as_at_the_start_or_as_asked():
+    run("start sets.csv s.json --history day.csv --ignore rain", "a,b,c,rain\n1,1,1,4\n")
+    run("update s.json day.csv", "a,b,c,rain\n2,2,2,4\n")
+    run("update s.json day.csv", "a,b,c,wind\n3,3,3,4\n", fails="'wind'")
+    run("update s.json day.csv --ignore wind --ignore snow", fails="no column is called 'snow'")
+    assert run("update s.json day.csv --ignore wind --json")["cost"] >= 12
+    assert run("backtest sets.csv day.csv --ignore wind --json")["best_cost"] == 6
+
+
+@pytest.mark.skipif(not Path("/dev/fd").exists(), reason="needs pipes with a path")
+def test_losses_may_be_piped_in_but_not_the_problem():
+    def piped(line, text, fails=None):
+        out, into = os.pipe()
+        os.write(into, text.encode())
+        os.close(into)
+        with os.fdopen(out):
+            return run(line.format(f"/dev/fd/{out}"), fails=fails)
+
+    piped("start {} s.json", SETS, fails="only once")
+    piped("start sets.csv s.json --learner bandit --history {}", "a,b,c\n0,0,0\n")
+    assert piped("update s.json {} --json", "total\n2.5\n")["cost"] == 2.5
+    assert piped("backtest sets.csv {} --json", "a,b,c\n1,2,3\n")["best_cost"] == 3
+
+
 def test_the_problem_may_move_but_not_change(tmp_path, monkeypatch):
     decision = run("start sets.csv s.json --json")["decision"]
     monkeypatch.chdir(tmp_path)
@@ -152,3 +196,4 @@ def test_a_process_killed_at_any_step_leaves_the_old_state_or_the_new_and_no_loc
     line = [sys.executable, "-c", warm + KILLED_AT_EACH_STEP]
     outcomes = subprocess.run(line, capture_output=True, text=True, timeout=200).stdout
     assert [outcome for outcome, _ in groupby(outcomes.splitlines())] == ["9 0", "9 1", "0 1"]
+    assert not list(Path().glob(".metaround-*"))

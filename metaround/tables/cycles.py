@@ -2,11 +2,12 @@
 
 import re
 from datetime import date
+from itertools import pairwise
 
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.tables.numbers import is_number
+from metaround.tables.numbers import is_number, is_whole
 from metaround.tables.table import Table
 from metaround.text import quoted
 
@@ -17,6 +18,7 @@ _DAYS = 366
 # The least number of labels after which each kind starts again.
 _LENGTHS = {"week": 52, "month": 12, "quarter": 4, "year": 100, "time": 24, "hour": 24, "day": 7}
 _SHORTEST = 4
+_LARGEST_FIRST = ("year", "quarter", "period", "month", "week", "day", "hour")
 
 Reading = tuple[Vector, float]  # The labels as numbers, and the length of their cycle.
 
@@ -47,6 +49,17 @@ def sort_keys(table: Table, column: int, unit: str) -> Vector | None:
         )
     key_of = dict(zip(labels, (rising or found)[0].tolist(), strict=True))
     return np.array([key_of[cell] for cell in cells])
+
+
+def is_newest_first(columns: dict[str | None, list[str]]) -> bool:
+    """Whether a year and its parts, in columns by their units, go back in time from row to row."""
+    parts = [columns[unit] for unit in _LARGEST_FIRST if unit in columns]
+    if "year" not in columns or len(parts) < len(columns):
+        return False
+    labels = list(dict.fromkeys(zip(*parts, strict=True)))
+    if not all(is_whole(cell) for label in labels for cell in label):
+        return False
+    return all(a > b for a, b in pairwise(tuple(map(int, label)) for label in labels))
 
 
 def _readings(table: Table, column: int, unit: str) -> list[Reading]:

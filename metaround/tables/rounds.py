@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from metaround.arrays import Indices
-from metaround.tables.cycles import sort_keys
+from metaround.tables.cycles import is_newest_first, sort_keys
 from metaround.tables.dates import iso_text, moments, readings, sortable
 from metaround.tables.matching import first_repeat
 from metaround.tables.names import Labels, is_unnamed, listed, title_of
@@ -104,6 +104,8 @@ def read_rounds(table: Table, columns: list[int]) -> Rounds | None:
     if keys is None:
         seen: dict[str, int] = {}
         keys = np.array([seen.setdefault(text, len(seen)) for text in texts])
+        if is_newest_first({units[j]: cells[j] for j in named}):
+            keys = -keys
     numbers = _counts(texts) if unit in _COUNTING_WORDS else None
     return Rounds(np.unique(keys, return_inverse=True)[1], texts, numbers=numbers)
 
