@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from itertools import groupby
@@ -116,6 +117,15 @@ def test_losses_may_be_piped_in_but_not_the_problem():
     piped("start sets.csv s.json --learner bandit --history {}", "a,b,c\n0,0,0\n")
     assert piped("update s.json {} --json", "total\n2.5\n")["cost"] == 2.5
     assert piped("backtest sets.csv {} --json", "a,b,c\n1,2,3\n")["best_cost"] == 3
+
+
+def test_a_state_of_version_1_goes_on_with_a_table_that_is_now_refused():
+    Path("roads.csv").write_text("from,to,open\na,b,yes\nb,c,yes\na,c,no\n")
+    shutil.copy(Path(__file__).parent / "fixtures" / "learner-v1-roads.json", "s.json")
+    run("start roads.csv new.json --source a --target c", fails="--ignore 'open'")
+    for day in (1, 2):  # The first update makes it version 2.
+        result = run("update s.json day.csv --json", f"round,a-b,b-c,a-c\n{day},1,1,5\n")
+        assert (result["rounds"], result["decision"]) == (day, {"a-b": 1, "b-c": 1})
 
 
 def test_the_problem_may_move_but_not_change(tmp_path, monkeypatch):

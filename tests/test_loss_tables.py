@@ -78,6 +78,10 @@ def test_a_year_and_its_week_may_come_newest_first(read):
         ("shift,a,b\nearly,1,2\nlate,1,2\nTotal,2,4", "line 4: the row 'Total'"),
         ("a,b,note\n1,2,\n1,2,\n2,4,sum", "line 4: the row 'sum'"),
         ("a,b\n1,2\n3,5\n2,1\n6,8", "line 5: this row is the total"),
+        ("date,a,b\n2026-06-01,1,2\nGrand Total,1,2", "line 3: the row 'Grand Total'"),
+        ("a,b,valid\n1,2,yes\n1,2,no", "--ignore 'valid'"),
+        ("a,b,delay\n1,2,10 min", "--ignore 'delay'"),
+        ("round,name,loss,counts\n1,a,1,yes\n1,b,1,no", "--ignore 'counts'"),
         ("a,b,Total\n1,2,3", "--ignore 'Total'"),
         ("a (min),b (h)\n1,2", "differ in their unit"),
         ("a,b\n10 min,2 h", "'10 min'"),
@@ -88,6 +92,11 @@ def test_a_year_and_its_week_may_come_newest_first(read):
 def test_what_is_no_round_or_no_loss_is_refused(text, words, read):
     with pytest.raises(mr.MetaroundError, match=words):
         read(text)
+
+
+def test_repeated_headers_and_a_templates_empty_rows_are_skipped(read):
+    rows = read("round,a,b,note\n1,1,2,\nround,a,b,note\n2,3,4,\n,,0,")
+    assert rows.values.tolist() == [[1, 2], [3, 4]]
 
 
 def test_it_says_what_it_read(read, caplog):

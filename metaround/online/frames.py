@@ -58,17 +58,17 @@ def in_time_order(frame: Any, coordinates: Coordinates) -> Any:
     from metaround.tables.names import is_unnamed
     from metaround.tables.rounds import is_dated, oldest_first, read_rounds, unit_of
 
-    def says_when(title: Hashable, column: Any) -> bool:
+    def says_when(j: int, title: Hashable, kind: Any) -> bool:
         titled = unit_of(str(title)) is not None or is_unnamed(str(title))
-        dated = column.dtype.kind not in "biuf" and is_dated(str(column.iloc[0]).strip())
+        dated = kind.kind not in "biuf" and is_dated(str(frame.iat[0, j]).strip())
         return (titled or dated) and not _is_coordinate(title, coordinates)
 
     if not len(frame):
         return frame
-    when = [j for j, (title, column) in enumerate(frame.items()) if says_when(title, column)]
+    when = [j for j, column in enumerate(frame.dtypes.items()) if says_when(j, *column)]
     index = frame.index
     sides = [index.get_level_values(level) for level in range(index.nlevels)]
-    if isinstance(index, pd.RangeIndex) and index.name is None:
+    if index.dtype.kind in "iu" and index.name is None:  # pandas' own count, perhaps filtered.
         sides = []
     sides += [pd.Index(frame.iloc[:, j]) for j in when]
     if when:

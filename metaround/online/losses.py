@@ -1,7 +1,8 @@
 """Where a backtest's losses come from: a table in any form, or a stream of rows."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -100,15 +101,17 @@ def _frame_of(columns: Mapping[Any, Any]) -> Any:
     """Series are lined up by their index, as pandas does, and other columns by position."""
     import pandas as pd
 
-    try:
-        frame = pd.DataFrame(dict(enumerate(columns.values())))
-    except (TypeError, ValueError) as error:
-        raise MetaroundError(
-            f"A dict of losses needs columns of numbers, of one length, under its names: {error}."
-        ) from None
-    if any(np.ndim(column) == 0 and not isinstance(column, Mapping) for column in columns.values()):
+    names, values = pd.Index(list(columns), object, tupleize_cols=False), list(columns.values())
+    if not all(isinstance(one, Sized) and not isinstance(one, str) for one in values):
         raise MetaroundError("A dict of losses needs a column of numbers under each name.")
-    return frame.set_axis(pd.Index(list(columns), object, tupleize_cols=False), axis=1)
+    if all(keys_of(column) is None for column in values):
+        with suppress(TypeError, ValueError, OverflowError):  # Plain numbers need no more.
+            if (plain := np.array(values)).dtype.kind in "iuf":
+                return pd.DataFrame(plain.T, columns=names)
+    try:
+        return pd.DataFrame(dict(enumerate(values))).set_axis(names, axis=1)
+    except (TypeError, ValueError) as error:
+        raise MetaroundError(f"A dict of losses needs columns of one length: {error}.") from None
 
 
 def _have_dates(rows: Sequence[Any], coordinates: Coordinates) -> bool:

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from metaround.arrays import Indices, Vector
+from metaround.labels import Labels, fold, listed
 from metaround.limits import MAX_CELLS, require_at_most
+from metaround.tables.columns import set_aside
 from metaround.tables.layout import read_grid
-from metaround.tables.matching import first_repeat, header_positions, long_form, without_remarks
-from metaround.tables.names import (
-    NAME_WORDS,
-    VALUE_WORDS,
-    Labels,
-    fold,
-    is_unnamed,
-    listed,
-    title_of,
+from metaround.tables.matching import (
+    first_repeat,
+    header_positions,
+    long_columns,
+    row_positions,
+    without_remarks,
 )
+from metaround.tables.names import NAME_WORDS, VALUE_WORDS, is_unnamed, title_of
 from metaround.tables.numbers import is_missing, is_number, is_whole, parse_number
 from metaround.tables.report import counted, say_read
 from metaround.tables.rounds import (
@@ -29,6 +29,7 @@ from metaround.tables.rounds import (
     time_columns,
     without_time,
 )
+from metaround.tables.spelling import without_filler
 from metaround.tables.sums import require_no_sums, require_no_totals
 from metaround.tables.table import Table
 from metaround.text import FilePath, quoted
@@ -66,6 +67,8 @@ def read_rows(
     grid = read_grid(path, expected=[*(labels or ()), *TIME_WORDS, *NAME_WORDS, *VALUE_WORDS])
     has_header = _has_header(grid, known)
     table = grid.with_header() if has_header else _titled(grid, known)
+    if 0 in time_columns(table, known):  # Elsewhere a row with empty cells may be a round.
+        table = without_filler(table)
     if not len(table):
         raise table.error(None, "no rows follow the header.")
     table = _without_units(table, known)
@@ -75,12 +78,15 @@ def read_rows(
         raise table.error(None, "there is no column of values.")
     names: list[str] | str
     if rounds and _is_long(body, rounds, known):
-        rows, column = _long(body, rounds, known, allow_missing)
-        numbers = [body.header[column]]
-        names = [title for title in body.header if title not in (*numbers, *table.file.ignored)]
+        own = known or _own_labels(body)
+        key, column = long_columns(body, own)
+        rows = _long(body, rounds, own, row_positions(body, key, own), column, allow_missing)
+        names, numbers = [body.header[j] for j in key], [body.header[column]]
     else:
         values = without_remarks(body, known)
-        require_no_totals(body, values, known)
+        remarks = np.flatnonzero(~np.isin(body.places, values.places)).tolist()
+        require_no_totals(body, remarks, known)
+        set_aside(body, remarks)
         rows = _wide(values, rounds, known or Labels(values.header), allow_missing)
         names, numbers = "the header" if has_header else "the order of the columns", []
     what = f"{counted(len(rows.values), 'round')} of {counted(len(rows.labels), 'coordinate')}"
@@ -89,6 +95,7 @@ def read_rows(
     else:
         first, last = quoted(rows.rounds.texts[0]), quoted(rows.rounds.texts[-1])
         what += f" ({first})" if first == last else f" ({first} to {last})"
+        what += f", in the order of {listed([table.header[j] for j in when])}"
     say_read(table.file, what, names=names, numbers=numbers, more_is_better=gains)
     return rows
 
@@ -211,11 +218,14 @@ def _wide(body: Table, rounds: Rounds | None, labels: Labels, allow_missing: boo
 
 
 def _long(
-    body: Table, rounds: Rounds, labels: Labels | None, allow_missing: bool
-) -> tuple[Rows, int]:
-    """The rows of a table with one value a line, and the column of those values."""
-    labels = labels or _own_labels(body)
-    positions, value_column = long_form(body, labels)
+    body: Table,
+    rounds: Rounds,
+    labels: Labels,
+    positions: Indices,
+    value_column: int,
+    allow_missing: bool,
+) -> Rows:
+    """The rounds of a table in which each row has the value of the label at its position."""
     firsts: Indices = np.unique(rounds.order, return_index=True)[1]
     repeat = first_repeat(rounds.order * len(labels) + positions)
     if repeat is not None:
@@ -230,7 +240,7 @@ def _long(
     values = _unknowns(body, len(firsts), labels)
     values[rounds.order, positions] = body.numbers(value_column, allow_missing=allow_missing)
     lines = [body.lines[i] for i in firsts]
-    return Rows(values, list(labels.names), lines, rounds.take(firsts.tolist())), value_column
+    return Rows(values, list(labels.names), lines, rounds.take(firsts.tolist()))
 
 
 def _own_labels(body: Table) -> Labels:

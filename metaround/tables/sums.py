@@ -3,27 +3,30 @@
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.tables.names import Labels, is_summary
+from metaround.labels import Labels
+from metaround.tables.names import is_summary
 from metaround.tables.table import Table
 from metaround.text import quoted
 
 
 def require_no_summary(table: Table, cells: list[str]) -> None:
     """Refuse a row that one of its `cells` calls a total."""
-    if word := next(filter(is_summary, dict.fromkeys(cells)), None):
+    worded = (cell for cell in dict.fromkeys(cells) if not (cell[:1] + cell[-1:]).isdigit())
+    if word := next(filter(is_summary, worded), None):
         raise table.error(cells.index(word), f"the row {quoted(word)} is not a round. Remove it.")
 
 
-def require_no_totals(body: Table, values: Table, labels: Labels | None) -> None:
+def require_no_totals(body: Table, remarks: list[int], labels: Labels | None) -> None:
     """Refuse a column of totals, and a row that a column of remarks calls one."""
-    for title in values.header:
-        if is_summary(title) and not (labels and title in labels) and len(values.header) > 1:
+    others = sorted(set(range(len(body.header))) - set(remarks))
+    for title in (body.header[j] for j in others):
+        if not (labels and title in labels) and len(others) > 1 and is_summary(title):
             raise body.error(
                 None, f"the column {quoted(title)} looks like totals. Use --ignore {quoted(title)}."
             )
-    for j in (j for j, place in enumerate(body.places) if place not in values.places):
+    for j in remarks:
         # A remark such as "average" may stand anywhere, but a row's name stands before it.
-        rows = body if body.places[j] < values.places[0] else body.take([len(body) - 1])
+        rows = body if j < others[0] else body.take([len(body) - 1])
         require_no_summary(rows, rows.column(j))
 
 
