@@ -11,10 +11,10 @@ import metaround as mr
 from benchmarks._streams import random_cover
 
 
-def moody(problem, seed=0):
+def moody(problem):
     """A heuristic that answers for a badly distorted loss, so that some rounds beat the rest."""
-    rng, greedy = np.random.default_rng(seed), problem.oracle("greedy")
-    return lambda loss: greedy(loss * rng.uniform(0.05, 1, problem.n))
+    greedy = problem.oracle("greedy")
+    return lambda loss: greedy(loss * (0.05 + 1e4 * np.abs(loss) % 1))
 
 
 @pytest.mark.parametrize("form", ["table", "stream", "adversary"])

@@ -11,6 +11,7 @@ import pytest
 
 import metaround as mr
 from metaround import storage
+from metaround.online.rules import Discounted
 from metaround.online.saving import read_state
 from tests.test_released_learners import CASES, FOLDER, PROBLEMS, loss
 
@@ -156,4 +157,17 @@ def test_an_oracle_that_is_down_costs_no_round(triangle):
     failures.append(ConnectionError())
     with pytest.raises(ConnectionError):
         learner.update([1, 2, 3], date="2026-06-01")
+    assert as_lists(learner) == before
+
+
+def test_a_subclass_that_fails_half_way_is_taken_back_too():
+    class Fragile(Discounted):
+        def _learn(self, loss):
+            self.memory += loss * self.rng.random()
+            raise ArithmeticError
+
+    learner = Fragile(mr.Experts(2).oracle(), 0)
+    before = as_lists(learner)
+    with pytest.raises(ArithmeticError):
+        learner.update([1, 2], round=1)
     assert as_lists(learner) == before

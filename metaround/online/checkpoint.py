@@ -14,10 +14,12 @@ class Rollback:
     """Takes a `Stateful` object back to a checkpoint.
 
     A checkpoint is made twice a round, so it is far cheaper than `state`: the object is walked
-    once, and then only what can change in place is copied.
+    once, and then only what can change in place is copied. A user's subclass may change anything in
+    place, so `_replaced` counts only where the classes are `ours`.
     """
 
-    def __init__(self, root: Stateful) -> None:
+    def __init__(self, root: Stateful, *, ours: bool) -> None:
+        self._ours = ours
         self._owners: list[object] = []
         self._arrays: list[tuple[object, str]] = []
         self._generators: list[np.random.BitGenerator] = []
@@ -26,7 +28,7 @@ class Rollback:
 
     def _walk(self, owner: Stateful) -> None:
         self._owners += [owner, *owner._helpers()]
-        replaced = {*owner._names("_replaced"), *owner._examples()}
+        replaced = {*owner._examples(), *(owner._names("_replaced") if self._ours else ())}
         for name in owner._names("_saved"):
             value = None if name in replaced else getattr(owner, name)
             if isinstance(value, Stateful):

@@ -227,7 +227,7 @@ class Learner(Stateful):
 
     @cached_property
     def _rollback(self) -> Rollback:
-        return Rollback(self)
+        return Rollback(self, ours=self.is_made_by_name)
 
     def _helpers(self) -> list[object]:
         return [self.oracle]
