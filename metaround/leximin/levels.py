@@ -7,7 +7,7 @@ from scipy.sparse import block_array, csr_array
 from metaround.arrays import Vector
 from metaround.clock import OutOfTimeError, time_left
 from metaround.errors import MetaroundError
-from metaround.relaxation.highs import LinearSolver, Status, run
+from metaround.relaxation.highs import Status, model_of, run
 from metaround.relaxation.polytope import Polytope
 
 PRECISION = 1e-9
@@ -22,7 +22,7 @@ class Levels:
     """
 
     def __init__(self, amounts: csr_array, polytope: Polytope, *, growing: bool = False) -> None:
-        people = amounts.shape[0]
+        people, polytope = amounts.shape[0], polytope.balanced()
         self.free, self.floors = np.ones(people, np.bool_), np.zeros(people)
         self._held = ~self.free
         self.level, self.prices, self.z = -np.inf, np.zeros(people), np.empty(0)
@@ -33,9 +33,9 @@ class Levels:
             lower=np.append(-np.inf, polytope.lower),
             upper=np.append(np.inf, polytope.upper),
         )
-        self._model = LinearSolver(
+        self._model = model_of(
             whole, primal_feasibility_tolerance=PRECISION, dual_feasibility_tolerance=PRECISION
-        ).model
+        )
         self._model.changeColCost(0, -1.0)
         if growing:
             self._stay_feasible()

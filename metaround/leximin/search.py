@@ -115,7 +115,7 @@ class FairSearch:
     def _ask(self, oracle: CheckedOracle, loss: Vector) -> Vector:
         if self._pool and time_left() <= 0:
             raise OutOfTimeError
-        solution = oracle(loss)
+        solution = oracle.price(loss)
         self._pool.add(solution)
         if oracle.declared.exact and time_left() <= 0:  # Its answer may then not be the best.
             raise OutOfTimeError

@@ -40,11 +40,9 @@ def verify(
         raise MetaroundError(f"Expected a problem, not {type(problem).__name__}.")
     if not problem.can_test:
         raise MetaroundError("The problem cannot test solutions. Give it is_solution=.")
-    if lottery.coordinates.n != problem.n and (
-        earlier := getattr(problem, "earlier_reading", None)
-    ):
+    if lottery.coordinates.n != problem.n and problem.earlier_reading is not None:
         with suppress(MetaroundError):
-            if (as_saved := earlier()).n == lottery.coordinates.n:
+            if (as_saved := problem.earlier_reading()).n == lottery.coordinates.n:
                 problem = as_saved
                 checks.append("Its coordinates are the file's as an earlier version read it.")
     positions = _positions(lottery, problem)

@@ -67,7 +67,7 @@ class Rules:
     def best(self, loss: Vector) -> Vector | None:
         """The cheapest panel, if there is any."""
         try:
-            return self.program(loss)
+            return self.program.price(loss)
         except InfeasibleError:
             return None
 
@@ -116,7 +116,7 @@ class _Search(Routine):
 
     def __call__(self, loss: Vector, /) -> Vector:
         found = self.rules.quick(loss)
-        return self.rules.program(loss) if found is None else found
+        return self.rules.program.price(loss) if found is None else found
 
     def reset(self) -> None:
         self.rules.program.reset()
