@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 _SETS = {"set", "sets", "subset"}
 _ENDS = {"source", "target", "from", "to", "node1", "tail"}
-_PEOPLE = {"person", "worker", "student"}
-_PLACES = {"place", "day", "project", "task"}
+_PEOPLE = {"person", "worker", "student", "paper"}
+_PLACES = {"place", "day", "project", "task", "reviewer"}
 _GAINS = {"value", "gain", "profit", "score", "weight"}
 # The options that name a table, and the titles by which its sheet is known in a workbook.
 _FURTHER_TABLES = {
@@ -82,6 +82,8 @@ def _read(file: Source, format: str | None, costs: Any, options: dict[str, Any])
             error.args = (
                 f"{str(error).rstrip('.')}. It was read as {format}; --format overrides that.",
             )
+        elif "--ignore" in str(error):
+            error.args = (f"{error}{inputs.hint()}",)
         raise
     if not file.table.said:
         direction = None if problem.cost is None else problem.sense == "max"
@@ -119,7 +121,7 @@ def _table_formats(file: Source, options: dict[str, Any]) -> list[str]:
     expected = (*_SETS, *_ENDS, *_PEOPLE, *_PLACES, "item", "items", "weight", "cost")
     header = read_grid(file.table, expected=expected).row(0)
     titles = {title_of(title) for title in header}
-    paired = (titles & _PEOPLE and titles & _PLACES) or {"paper", "reviewer"} <= titles
+    paired = titles & _PEOPLE and titles & _PLACES
     if paired or has_choices(header) or options.keys() & {"capacities", "sense"}:
         return ["assignment"]
     if titles & _ENDS:

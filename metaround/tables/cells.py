@@ -28,7 +28,7 @@ _QUANTITY = re.compile(r"(?:[-+~≈<>≤≥$€£]|about|approx\.?|ca\.?|eur|usd
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b")
 _WITH_UNIT = re.compile(r"(.*\d) ?([^\W\d][^\d\s]*)")
 _CLOCK = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?")
-_LIST = re.compile(r"[;|]|^\[.*\]$|^\{.*\}$|^\(.*,.*\)$", re.DOTALL)
+_LIST = re.compile(r"(?<!&amp)(?<!&nbsp);|\||^\[.*\]$|^\{.*\}$|^\(.*,.*\)$", re.DOTALL)
 
 
 class Kind(Enum):

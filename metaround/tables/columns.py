@@ -6,6 +6,7 @@ then listed as ignored; any other is refused, with the option that settles it.
 
 import re
 from collections.abc import Collection
+from itertools import islice
 
 from metaround.tables.cells import Kind, kind_of, mark_of
 from metaround.tables.names import GAIN_WORDS, is_unnamed, title_of, words_of
@@ -22,7 +23,8 @@ _BOOKKEEPING = re.compile(
 _RULE = re.compile(
     r"\b((un|in)?(availab|eligib|activ)\w*|allowed|permitted|forbidden|blocked|conflicts?|coi|open"
     r"|closed|enabled|disabled|usable|(in|ex)clude\w*|status|required|mandatory|must|fixed|can"
-    r"|one ?way|two ?way|direct(ed|ion)|bidirectional|valid|selected|covered|qualified)\b"
+    r"|one ?way|two ?way|direct(ed|ion)|bidirectional|valid|selected|covered|qualified"
+    r"|depart(s|ure)|arriv\w+)\b"
 )
 _LIMIT = re.compile(r"\b(capacit\w+|seats|demand|quantity|qty|copies|count|stock|limit|min|max)\b")
 _WORTH = re.compile(
@@ -148,17 +150,20 @@ def is_rule(title: str) -> bool:
 def _what_matters(table: Table, j: int, names: Collection[str], spare_numbers: bool) -> str | None:
     """What the column holds, if that could change the answer."""
     title, kind = table.header[j], kind_of(table, j)
+    cells = set(table.column(j)) - {""}
+    marks = {mark_of(cell) for cell in islice(cells, 20)}
+    if is_remark(title) and kind is Kind.MARKS and marks == {True, False}:
+        return str(kind.value)
     if kind is Kind.EMPTY or is_harmless(title):
         return None
-    if is_rule(title):
-        return "what may be a rule"
-    if kind in _ADDS_UP and spare_numbers:
+    if kind in _ADDS_UP and spare_numbers and (None in marks or not is_rule(title)):
         return None
+    if is_rule(title):
+        return str(kind.value) if kind is Kind.MARKS else "what may be a rule"
     if kind is not Kind.TEXT:
-        return kind.value
+        return str(kind.value)
     if _WORTH.search(words_of(title)) and not spare_numbers:
         return "words where numbers are due"
-    cells = set(table.column(j)) - {""}
     return "more names" if 2 * len(cells.intersection(names)) >= len(cells) else None
 
 

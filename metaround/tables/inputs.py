@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from metaround.errors import MetaroundError
-from metaround.tables.names import listed
+from metaround.labels import fold, listed
+from metaround.tables.names import title_of
 from metaround.text import WORKBOOK_SUFFIXES, FilePath, quoted, read_bytes, text_of
 
 _ZIP_START = b"PK\x03\x04"
@@ -34,7 +35,8 @@ class Inputs:
 
     def __init__(self, options: Mapping[str, Any] | None = None, *, trusting: bool = False) -> None:
         given = {name: value for name, value in (options or {}).items() if value is not None}
-        self.chosen = {name: str(given[name]) for name in ("id", "value") if name in given}
+        self.chosen: dict[str, str] = {
+ name: str(given[name]) for name in ("id", "value") if name in given}
         self.ignore = several(given.get("ignore"), "ignore")
         self.sheets = several(given.get("sheet"), "sheet")
         self.trusting = trusting
@@ -55,12 +57,23 @@ class Inputs:
             self._contents[key] = content_of(path)
         return self._contents[key]
 
+    def hint(self) -> str:
+        """For an error's message: an option that may be misspelt, and so be its cause."""
+        known = {spell(title) for title in self.titles for spell in (fold, title_of)}
+        for option, title in self._titled():
+            if known and (option, title) not in self.used and fold(title) not in known:
+                return f" No column so far is called {quoted(title)}, which --{option} names."
+        return ""
+
+    def _titled(self) -> list[tuple[str, str]]:
+        return [*self.chosen.items(), *(("ignore", title) for title in self.ignore)]
+
     def require_used(self) -> None:
         """Refuse an option that no table took: it is misspelt, and so did not do its job."""
         for name in self.sheets:
             if ("sheet", name) not in self.used:
                 raise MetaroundError(f"--sheet: no table was read from a sheet {quoted(name)}.")
-        for option, title in [*self.chosen.items(), *(("ignore", each) for each in self.ignore)]:
+        for option, title in self._titled():
             if (option, title) in self.used:
                 continue
             if title in self.titles:

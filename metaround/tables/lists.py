@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from metaround.tables.cells import is_list
+from metaround.tables.numbers import is_error
 from metaround.tables.table import Table
 from metaround.text import quoted
 
@@ -30,10 +31,14 @@ def lists_in(table: Table, column: int, *, titled: bool, one_row_each: bool) -> 
         _require_single(table, column, one_row_each)
         return [[name] for name in table.names(column)]
     separated = any(map(_GAP.search, cells))
+    slashed = Counter(part for cell in set(cells) for part in cell.split("/") if part)
     for i, cell in enumerate(cells):
+        joined = _JOINING_WORD.search(cell) or (
+            "/" in cell and any(slashed[part] > 1 for part in cell.split("/"))
+        )
         mixed = "," in cell and re.search("[;|]", cell)
-        stray = re.search(r"^[\[{#]|^\(.*\)$", cell) and (is_list(cell) or cell[-1] in "!?A")
-        if mixed or stray or (not separated and one_row_each and _JOINING_WORD.search(cell)):
+        stray = is_error(cell) or _BRACKETS.fullmatch(cell)
+        if mixed or stray or (not separated and one_row_each and joined):
             table.doubt(i, f"it is unclear what {quoted(cell)} lists. Write each list as a;b;c.")
     if separated:
         return [_parts(_GAP.split(cell)) for cell in cells]

@@ -48,7 +48,7 @@ def header_positions(table: Table, labels: Labels) -> list[int]:
         if not title:
             raise table.error(None, f"column {place + 1} has values but no name.")
         if i is None:
-            raise table.error(None, f"the column {labels.unknown(title)}")
+            raise table.error(None, f"the column {labels.unknown(title)} Or give --ignore.")
         if i in positions:
             raise table.error(None, f"two columns are called {quoted(title)}. Remove one.")
         positions[i] = None

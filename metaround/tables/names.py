@@ -2,9 +2,7 @@
 
 import re
 
-from metaround.labels import Labels as Labels
-from metaround.labels import fold as fold
-from metaround.labels import listed as listed
+from metaround.labels import fold
 
 # Column titles that say what a column holds.
 NAME_WORDS = ("name", "id", "label", "coordinate", "variable", "set", "item", "expert", "key")

@@ -75,3 +75,8 @@ def is_error(cell: str) -> bool:
 def is_missing(cell: str) -> bool:
     """Whether `cell`, in a column of numbers, says that there is no value."""
     return cell.strip().lower() in _MISSING
+
+
+def is_amount(cell: str) -> bool:
+    """Whether `cell` could stand in a column of numbers."""
+    return is_number(cell) or is_missing(cell)

@@ -49,7 +49,9 @@ class Pairs(NamedTuple):
     def say(self, what: str, more_is_better: bool | None) -> None:
         table = self.columns.table
         names = [table.header[self.first], table.header[self.second]]
-        if self.value is None:
+        if self.value is not None and more_is_better is None:  # The problem has no use for them.
+            table.file.ignored[table.header[self.value]] = None
+        if self.value is None or more_is_better is None:
             say_read(table.file, f"{what}, without numbers", names=names)
         else:
             numbers = [table.header[self.value]]

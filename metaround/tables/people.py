@@ -22,6 +22,7 @@ _SHARED_ID = re.compile(
     r"|city|country|department|dept|org\w*|company|category|batch|wave|survey|form) id"
 )
 _EMAIL = re.compile(r"(.* )?e ?mail( address)?")
+_PHONE = re.compile("phone|mobile")
 _FEATURE = re.compile(r"(.* )?(age|year|date|time|timestamp|city|town|postcode|zip|address|score)")
 
 
@@ -96,14 +97,14 @@ def require_nobody_twice(columns: Columns, naming: int | None, features: Sequenc
         title, words = table.header[j], words_of(table.header[j])
         if is_own_id(title) or (is_email(title) and not identified):
             _require_once(table, [j])
-        elif is_email(title) and name_parts:
+        elif name_parts and (is_email(title) or (_PHONE.search(words) and not identified)):
             _require_once(table, [j, *name_parts])
         elif words.endswith(" id") and not _SHARED_ID.fullmatch(words):
             if not identified and _distinct_share(table, j) > 1 / 2:
                 _require_once(table, [j])
         elif j == 0 and naming is None and j not in name_parts and _could_name(table):
             _require_once(table, [j, *features])
-    if naming is None and name_parts:
+    if naming is None and len(name_parts) > 1:
         _require_once(table, [*name_parts, *features])
 
 

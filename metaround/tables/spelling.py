@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterable
 
+import numpy as np
+
+from metaround.arrays import Vector
 from metaround.labels import fold
 from metaround.tables.names import is_summary, is_total
 from metaround.tables.numbers import is_error
 from metaround.tables.table import Table
 from metaround.text import quoted
 
+_HINT_OF_SUM = re.compile(r"\b(total|totaal|sum|gesamt|alle?\b|overall)|[Σ∑]|^$", re.IGNORECASE)
 _UNTICKED = ("", "false", "falsch", "faux", "falso", "☐", "-")
 
 
@@ -23,7 +27,7 @@ def require_one_spelling(table: Table, names: Iterable[str]) -> None:
         if (other := first.setdefault(key, name)) != name:
             whole = re.compile(rf"(?<!\w){re.escape(name)}(?![\w.])")  # A cell may list several.
             rows = (i for i, row in enumerate(table.rows()) if any(map(whole.search, row)))
-            raise table.error(
+            table.doubt(
                 next(rows, None),
                 f"{quoted(name)} may or may not be {quoted(other)}. Spell them alike, or apart.",
             )
@@ -42,6 +46,20 @@ def require_no_totals(table: Table, names: list[str]) -> None:
     totals = [name for name in dict.fromkeys(names) if is_total(name)]
     for name in totals or filter(is_summary, names[-1:]):
         table.doubt(names.index(name), f"{quoted(name)} looks like a row of totals. Remove it.")
+
+
+def sums_up(name: str, numbers: Vector) -> bool:
+    """Whether the last row of `numbers`, which is called `name`, is the sum of the others.
+
+    In a small table that happens by chance, so there the name must hint at it.
+    """
+    given = ~np.isnan(numbers[-1])
+    last, others = numbers[-1, given], numbers[:-1, given]
+    if not last.any() or not np.allclose(last, np.nansum(others, axis=0), rtol=1e-3):
+        return False
+    if _HINT_OF_SUM.search(name):
+        return len(others) > 1 or "all" not in name.lower()
+    return min(others.shape) >= 3 and bool((np.count_nonzero(others > 0, axis=0) > 1).all())
 
 
 def without_filler(table: Table) -> Table:

@@ -5,7 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 from metaround.errors import MetaroundError
@@ -39,7 +39,8 @@ def sheet_records(file: TableFile, data: bytes) -> Iterator[tuple[int, str]]:
         raise MetaroundError(f"{file} is not a whole xlsx workbook: {error}.") from error
     if sheet is None or sheet.start is None:
         return
-    rows, (top, left) = sheet.to_python(preserve_errors=True), sheet.start
+    rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
+    top, left = sheet.start
     # A name in cells that were merged downwards belongs to each of their rows.
     for (first, column), (last, last_column) in sheet.merged_cell_ranges:
         i, j = first - top, column - left

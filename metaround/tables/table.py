@@ -88,6 +88,12 @@ class Table:
         header, places = [self.header[j] for j in columns], [self.places[j] for j in columns]
         return replace(self, header=header, places=places)
 
+    def joined(self, columns: Sequence[int]) -> "Table":
+        """The table of one column, whose cells are those of `columns` with spaces between."""
+        parts = self.select(columns)
+        records = [" ".join(row) for row in parts.rows()]
+        return replace(self, header=[" ".join(parts.header)], records=records, places=[0])
+
     def take(self, rows: Sequence[int]) -> "Table":
         """The table of these rows alone."""
         lines, records = [self.lines[i] for i in rows], [self.records[i] for i in rows]

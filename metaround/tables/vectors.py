@@ -46,13 +46,14 @@ def read_vector(
     missing: float | None,
     more_is_better: bool | None = None,
     spare_rows: bool = False,
+    remedy: str = "Give one for each name.",
 ) -> Vector:
     """Read a number for each of `labels`, in their order.
 
     The file is long (name, value; for labels "a-b" also a, b, value), wide (names above one
     row), a matrix with a's down and b's across, or bare numbers in order. A label that it does
-    not name gets `missing`; None refuses that. With `spare_rows`, a long table may list other
-    names too. `more_is_better` is for costs and gains.
+    not name gets `missing`; None refuses that, with `remedy`. With `spare_rows`, a long table
+    may list other names too. `more_is_better` is for costs and gains.
     """
     known = Labels(labels)
     grid = read_grid(path, expected=labels)
@@ -61,7 +62,7 @@ def read_vector(
     if absent.any():
         if missing is None:
             names = [labels[i] for i in np.flatnonzero(absent).tolist()]
-            raise MetaroundError(f"{grid.source} has no value for {listed(names)}.")
+            raise MetaroundError(f"{grid.source} has no value for {listed(names)}. {remedy}")
         values[absent] = missing
     if more_is_better is False and numbers:
         require_cost(grid, numbers[0])

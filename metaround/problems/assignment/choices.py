@@ -21,11 +21,13 @@ _NUMBERED = re.compile(
     rf"\b({ORDINAL}|top|\d+) (?:\w+ )?(?:{_CHOICE}|option)\b"
     rf"|\b(?:{_CHOICE}|option|rank|priority) ?(?:no |number )?(\d+|{ORDINAL})\b|^({ORDINAL})$"
 )
+_RANK_WORD = re.compile("st|nd|rd|th|ST|ND|RD|TH|hoice|HOICE|ank")  # Quick to rule out.
 _ABOUT_RANKS = re.compile(r"\b(rank\w*|order|choices?)\b", re.IGNORECASE)
 _A_FURTHER_CHOICE = re.compile(rf"\b({_CHOICE}|reserve|backup|avoid|rank\w*)s?\b")
 _IN_GRID = re.compile(r"(.*?)\s*\[(.+)\]", re.DOTALL)  # As in "Rank these [Art]".
 _ANY_PLACE = re.compile(r"no preference|any(thing|where)?|don t (mind|care)|other")
 _OWN_NAME = re.compile(r"((what is )?your |student |pupil |participant )?(full )?name")
+_HALF_A_NAME = re.compile(r"(first|given|fore|last|family|sur) ?name")
 
 Choice = tuple[int, str, int]  # A row, a place, and its rank from 1.
 
@@ -45,8 +47,8 @@ def ranked_choices(table: Table, *, optional: bool) -> Offers | None:
     require_one_spelling(table.select(used), places)
     columns = Columns(table)
     columns.left = [j for j in columns.left if j not in used]
-    person = _person_column(columns)
-    people = distinct_names(table, person)
+    naming = _naming_columns(columns)
+    people = distinct_names(table.joined(naming), 0)
     _require_no_further_choices(columns, set(places))
     columns.pass_over()  # The rest describes the people.
 
@@ -61,8 +63,8 @@ def ranked_choices(table: Table, *, optional: bool) -> Offers | None:
             row, f"{quoted(people[row])} chose nothing. Remove the row, or give --optional."
         )
     gains = np.nanmax(ranks) + 1 - ranks
-    titles = [table.header[j] for j in used]
-    return Offers(people, list(places), gains, True, [table.header[person]], titles, ranked=True)
+    names, numbers = table.select(naming).header, table.select(used).header
+    return Offers(people, list(places), gains, True, names, numbers, ranked=True)
 
 
 def has_choices(titles: list[str]) -> bool:
@@ -122,7 +124,7 @@ def _from_choice_columns(table: Table, by_rank: list[int]) -> Iterator[Choice]:
 def _grid_columns(table: Table) -> dict[int, str]:
     """The columns that each hold the ranks of one place, and those places."""
     in_grid = {j: _IN_GRID.fullmatch(title) for j, title in enumerate(table.header)}
-    worded = [j for j in in_grid if _has_rank_words(table, j)]
+    worded = _with_rank_words(table)
     questions = {
         found[1]
         for j, found in in_grid.items()
@@ -141,12 +143,19 @@ def _grid_columns(table: Table) -> dict[int, str]:
     return places if len(places) > 1 else {}
 
 
-def _has_rank_words(table: Table, column: int) -> bool:
-    """Whether a column has a cell such as "1st choice", and is not a year at school."""
-    title = table.header[column]
-    cells = {cell for cell in table.column(column) if not cell[:1].isdigit() or cell[-1].isalpha()}
-    aside = is_harmless(title) or re.search(r"\b(year|grade|class|form|floor)\b", words_of(title))
-    return any(map(rank_of, cells)) and (not aside or _IN_GRID.fullmatch(title) is not None)
+def _with_rank_words(table: Table) -> list[int]:
+    """The columns that have a cell such as "1st choice", and are not a year at school."""
+    rows = [i for i, record in enumerate(table.records) if _RANK_WORD.search(record)]
+    found = []
+    for j, cells in enumerate(zip(*table.take(rows).rows(), strict=True)):
+        title = table.header[j]
+        aside = is_harmless(title) or re.search(
+            r"\b(year|grade|class|form|floor)\b", words_of(title)
+        )
+        worded = any(_RANK_WORD.search(cell) and rank_of(cell) for cell in set(cells))
+        if worded and (not aside or _IN_GRID.fullmatch(title)):
+            found.append(j)
+    return found
 
 
 def _from_grid(table: Table, places: dict[int, str]) -> Iterator[Choice]:
@@ -177,11 +186,11 @@ def _from_lists(table: Table, column: int) -> Iterator[Choice]:
         yield from ((i, place, rank) for rank, place in enumerate(places, 1))
 
 
-def _person_column(columns: Columns) -> int:
+def _naming_columns(columns: Columns) -> list[int]:
     """Take the column of names, else of identifiers, else of e-mail addresses, else the first."""
     table = columns.table
     if (chosen := columns.chosen("id")) is not None:
-        return chosen
+        return [chosen]
     usable = [j for j in columns.left if not all(map(is_unknown, table.column(j)))]
     titles = {j: table.header[j] for j in usable}
     candidates = [
@@ -190,11 +199,15 @@ def _person_column(columns: Columns) -> int:
         *(j for j in usable if is_email(titles[j])),
         *(j for j in usable[:2] if not is_harmless(titles[j]) or "name" in words_of(titles[j])),
     ]
+    halves = [j for j in usable if _HALF_A_NAME.fullmatch(words_of(titles[j]))]
+    if len(halves) == 2 and not any(_OWN_NAME.fullmatch(words_of(titles[j])) for j in usable):
+        require_nobody_twice(columns, None, [])
+        return [columns.take(j) for j in halves]
     if not candidates:
         raise table.error(None, "no column names the people. Add one, or choose it with --id.")
     person = columns.take(candidates[0])
     require_nobody_twice(columns, person, [])
-    return person
+    return [person]
 
 
 def _require_no_further_choices(columns: Columns, places: set[str]) -> None:

@@ -7,34 +7,24 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.labels import fold, listed
 from metaround.limits import MAX_COORDINATES, require_at_most
+from metaround.problems.assignment.marks import allows, permitted
 from metaround.problems.assignment.offers import COST_TITLES, EITHER_WAY, Offers, direction
 from metaround.tables import Table
 from metaround.tables.cells import Kind, amounts, kind_of, mark_of, rank_of
 from metaround.tables.columns import Columns, is_harmless, is_identifier, is_remark
 from metaround.tables.matching import first_repeat
-from metaround.tables.names import GAIN_WORDS, is_unnamed, title_of, words_of
-from metaround.tables.numbers import is_missing
+from metaround.tables.names import GAIN_WORDS, is_unnamed, title_of
+from metaround.tables.numbers import is_missing, is_number
 from metaround.tables.pairs import require_no_lists
 from metaround.tables.spelling import people_in
 from metaround.text import quoted
 
-PEOPLE = (
-    "person",
-    "name",
-    "row",
-    "worker",
-    "student",
-    "agent",
-    "applicant",
-    "source",
-    "from",
-    "id",
-)
-PLACES = ("place", "column", "day", "project", "task", "job", "school", "seat", "target", "to")
+_ROLES = ("worker", "student", "agent", "applicant", "paper")
+PEOPLE = ("person", "name", "row", *_ROLES, "source", "from", "id")
+_POSTS = ("day", "project", "task", "job", "school", "seat", "reviewer")
+PLACES = ("place", "column", *_POSTS, "target", "to")
 VALUES = (*GAIN_WORDS, *COST_TITLES, *EITHER_WAY)
 _CHANCES = ("x", "probability", "chance", "share")
-_ALLOWING = re.compile(r"(is )?(available|availability|allowed|eligible|qualified|possible|can)")
-_FORBIDDING = re.compile(r"(is |has )?(unavailable|forbidden|blocked|excluded|conflict|coi)")
 _NAMING = (Kind.TEXT, Kind.LISTS)
 
 
@@ -67,11 +57,12 @@ def read_pairs(table: Table, sense: str | None) -> Offers:
     allowed = _allowed(columns)
     known = value is not None or chance is not None or allowed is not None or sense is not None
     sides = _sides(columns, person, headed=known or person is not None)
-    value = columns.only_numbers() if value is None else value
     cells = [people_in(table, j) for j in sides]
+    value = _untitled_value(columns, cells) if value is None else value
     for names in cells:
         require_no_lists(table, names)
-    _require_single_places(table, cells[1])
+    _require_single_places(table, sides[1], cells[1])
+    _require_no_verdicts(columns, cells)
     columns.settle(cells[1])
 
     people, places = ({name: i for i, name in enumerate(dict.fromkeys(side))} for side in cells)
@@ -88,9 +79,8 @@ def read_pairs(table: Table, sense: str | None) -> Offers:
         return Offers(list(people), list(places), matrix, None, titles, ())
     title = table.header[value]
     matrix.flat[flat[rows]] = _numbers(table.take(rows), value)
-    return Offers(
-        list(people), list(places), matrix, direction(table, title, sense), titles, [title]
-    )
+    gains = direction(table, "rank" if kind_of(table, value) is Kind.RANKS else title, sense)
+    return Offers(list(people), list(places), matrix, gains, titles, [title])
 
 
 def _sides(columns: Columns, person: int | None, *, headed: bool) -> list[int]:
@@ -104,7 +94,15 @@ def _sides(columns: Columns, person: int | None, *, headed: bool) -> list[int]:
     worded = [j for j in telling if kind_of(table, j) in _NAMING]
     plain = [j for j in worded if not is_harmless(table.header[j])]
     identifiers = [j for j in telling if is_identifier(table.header[j])]
-    options = (telling, worded, plain, [] if worded else identifiers, sorted(worded + identifiers))
+    unknown = [j for j in telling if not is_harmless(table.header[j])]
+    options = (
+        telling,
+        worded,
+        plain,
+        unknown,
+        [] if worded else identifiers,
+        sorted(worded + identifiers),
+    )
     found = next((each for each in options if len(each) == needed), None) if needed else []
     titled = headed or needed < 2
     marked = any(kind_of(table, j) is Kind.MARKS and _is_yes_or_no(table, j) for j in found or ())
@@ -113,61 +111,73 @@ def _sides(columns: Columns, person: int | None, *, headed: bool) -> list[int]:
             None,
             f"it is unclear what the columns {listed(table.header)} hold. Make the first line "
             "person,place, and add cost or gain for a third column; or give --id, --value and "
-            "--ignore. In a matrix, write numbers, and leave the cells of forbidden pairs empty.",
+            "--ignore. For a matrix of marks, write allowed or forbidden in the corner.",
         )
     others = iter([columns.take(j) for j in list(found)])
     return [next(others) if j is None else j for j in (person, place)]
+
+
+def _untitled_value(columns: Columns, cells: list[list[str]]) -> int | None:
+    """Take the one column of ranks or numbers, though its title does not say what they are."""
+    table = columns.table
+    ranks = [j for j in columns.left if kind_of(table, j) is Kind.RANKS]
+    value = columns.take(ranks[0]) if len(ranks) == 1 else columns.only_numbers()
+    people, places = cells
+    if value is not None and len(set(people)) == len(people) and all(map(is_number, places)):
+        raise table.error(
+            None,
+            f"{listed(table.header)} could head pairs or a matrix. For pairs, name the column of "
+            "numbers with --value; for a matrix, write cost or gain in the corner.",
+        )
+    return value
+
+
+def _require_no_verdicts(columns: Columns, cells: list[list[str]]) -> None:
+    """Refuse a column of a few words that describes neither the people nor the places."""
+    table = columns.table
+    for j in columns.left:
+        title, words = quoted(table.header[j]), table.column(j)
+        if (
+            len(set(words)) > 4
+            or is_harmless(table.header[j])
+            or kind_of(table, j) is not Kind.TEXT
+        ):
+            continue
+        if all(len(set(zip(side, words, strict=True))) > len(set(side)) for side in cells):
+            table.doubt(
+                None,
+                f"the column {title} says something about each pair: {listed(sorted(set(words)))}. "
+                f"Write it as numbers, or as yes and no under allowed; or give --ignore {title}.",
+            )
 
 
 def _is_yes_or_no(table: Table, column: int) -> bool:
     return all(mark_of(cell) is not None or cell in "xX" for cell in set(table.column(column)))
 
 
-def _require_single_places(table: Table, places: list[str]) -> None:
-    """Refuse "mon, tue" where "mon" is a place too."""
-    parts = {name: re.split(r"\s*[,/]\s*| and | or ", name) for name in dict.fromkeys(places)}
-    seen: set[str] = set()
-    for name, own in parts.items():
-        if len(own) > 1 and (any(part in parts for part in own) or own[-1] in seen):
+def _require_single_places(table: Table, column: int, places: list[str]) -> None:
+    """Refuse "mon, tue" where "mon" is a place too, and "mon or tue" where both are."""
+    gap = r"[\s,/]+" if table.header[column].endswith("s") else r"\s*[,/]\s*"
+    known = dict.fromkeys(places)
+    for name in known:
+        parts, either = re.split(gap, name), re.split(" and | or ", name)
+        listing = len(parts) > 1 and any(part in known for part in parts)
+        if listing or (len(either) > 1 and all(part in known for part in either)):
             table.doubt(
                 places.index(name), f"{quoted(name)} looks like a list. Give each pair its own row."
             )
-        if len(own) > 1:
-            seen.update(own[:-1])
 
 
 def _allowed(columns: Columns) -> list[int] | None:
     """Take the columns that allow or forbid pairs, and give the rows that pass them all."""
     table = columns.table
-    rows = None
-    for j in [] if table.file.inputs.trusting else list(columns.left):
-        words = words_of(table.header[j])
-        forbids = _FORBIDDING.fullmatch(words) is not None
-        if forbids or _ALLOWING.fullmatch(words):
-            marks = _marks(table, columns.take(j))
-            rows = [i for i in (range(len(table)) if rows is None else rows) if marks[i] != forbids]
-    if rows == []:
-        raise table.error(None, "the marks rule out every pair.")
-    return rows
-
-
-def _marks(table: Table, column: int) -> list[bool]:
-    """A column of yes and no. Where only one of the two is written, an empty cell is the other."""
-    cells, title = table.column(column), quoted(table.header[column])
-    meaning = {cell: mark_of(cell) for cell in set(cells) - {""}}
-    if {cell.lower() for cell in meaning} == {"x"} and not _FORBIDDING.search(title.lower()):
-        meaning = dict.fromkeys(meaning, True)
-    written = set(meaning.values())
-    if written != {True, False}:
-        meaning[""] = False in written
-    for i, cell in enumerate(cells):
-        if meaning.get(cell) is None:
-            raise table.error(
-                i,
-                f"{quoted(cell) if cell else 'the empty cell'} in column {title} is neither yes "
-                f"nor no. Write one of those, or leave the column out with --ignore {title}.",
-            )
-    return [bool(meaning[cell]) for cell in cells]
+    marked = [j for j in columns.left if allows(table.header[j]) is not None]
+    if not marked or table.file.inputs.trusting:
+        return None
+    passed = np.ones(len(table), np.bool_)
+    for j in marked:
+        passed &= permitted(table.select([columns.take(j)]), table.header[j])[:, 0]
+    return np.flatnonzero(passed).tolist()
 
 
 def _numbers(table: Table, column: int) -> Vector:

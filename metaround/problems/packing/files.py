@@ -1,24 +1,18 @@
 """Knapsacks and set packings from tables."""
 
-import re
-
-import numpy as np
-
 from metaround.errors import MetaroundError
 from metaround.problems.packing import Knapsack, SetPacking
 from metaround.problems.source import Source
 from metaround.tables import Table, counted, read_memberships, read_table, say_read
-from metaround.tables.cells import amounts
 from metaround.tables.columns import Columns, is_harmless
 from metaround.tables.names import title_of
 from metaround.tables.numbers import is_number
 from metaround.tables.people import distinct_names
-from metaround.tables.spelling import without_filler
+from metaround.tables.spelling import sums_up, without_filler
 
 _NAMES = ("item", "name", "project", "id")
 _WEIGHTS = ("weight", "size", "cost")
 _GAINS = ("value", "profit", "gain", "votes", "score")
-_SUM = re.compile(r"\b(total|sum|gesamt)|^$", re.IGNORECASE)
 
 
 def read_set_packing(file: Source, *, capacity: float = 1) -> SetPacking:
@@ -59,7 +53,7 @@ def read_items(file: Source, capacity: float | None) -> Knapsack:
         table = _without_sum(table, name, [weight] if gain is None else [weight, gain])
     names = None if name is None else distinct_names(table, name)
     weights = table.numbers(weight)
-    gains = None if gain is None else amounts(table, gain)
+    gains = None if gain is None else table.numbers(gain)
     say_read(
         table.file,
         f"{counted(len(table), 'item')}, weighed by column {table.header[weight]!r}",
@@ -72,12 +66,7 @@ def read_items(file: Source, capacity: float | None) -> Knapsack:
 
 def _without_sum(table: Table, name: int, numeric: list[int]) -> Table:
     """Skip a last row that is called a total, and is one."""
-    if len(table) < 2 or not _SUM.search(table.column(name)[-1]):
-        return table
-    numbers = table.select(numeric).matrix(allow_missing=True)
-    given = ~np.isnan(numbers[-1])
-    sums = numbers[:-1].sum(axis=0)
-    if not given.any() or not np.allclose(numbers[-1, given], sums[given], rtol=1e-3):
+    if not sums_up(table.column(name)[-1], table.select(numeric).matrix(allow_missing=True)):
         return table
     table.file.skipped.add(table.lines[-1])
     return table.take(range(len(table) - 1))
