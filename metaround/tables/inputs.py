@@ -36,7 +36,8 @@ class Inputs:
     def __init__(self, options: Mapping[str, Any] | None = None, *, trusting: bool = False) -> None:
         given = {name: value for name, value in (options or {}).items() if value is not None}
         self.chosen: dict[str, str] = {
- name: str(given[name]) for name in ("id", "value") if name in given}
+            name: str(given[name]) for name in ("id", "value") if name in given
+        }
         self.ignore = several(given.get("ignore"), "ignore")
         self.sheets = several(given.get("sheet"), "sheet")
         self.trusting = trusting

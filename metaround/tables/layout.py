@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 
 from metaround.errors import MetaroundError
+from metaround.labels import fold
 from metaround.tables.inputs import Inputs, TableFile, content_of
-from metaround.tables.names import fold, title_of
+from metaround.tables.names import title_of
 from metaround.tables.numbers import is_number
 from metaround.tables.spreadsheets import sheet_records
 from metaround.tables.table import JOINT, Table

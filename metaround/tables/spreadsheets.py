@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 from metaround.errors import MetaroundError
+from metaround.labels import fold, listed
 from metaround.limits import MAX_FILE_BYTES, require_at_most
 from metaround.tables.inputs import TableFile
-from metaround.tables.names import fold, listed, title_of
+from metaround.tables.names import title_of
 from metaround.tables.numbers import is_number
 from metaround.tables.table import JOINT
 from metaround.text import quoted

@@ -10,9 +10,10 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
+from metaround.labels import Labels, fold, listed
 from metaround.limits import MAX_CELLS, MAX_LOSS, require_at_most
 from metaround.tables.inputs import TableFile
-from metaround.tables.names import Labels, fold, is_unnamed, listed, title_of
+from metaround.tables.names import is_unnamed, title_of
 from metaround.tables.numbers import is_error, is_missing, parse_number
 from metaround.tables.writing import unguard
 from metaround.text import line_error, quoted
