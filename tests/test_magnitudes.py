@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import metaround as mr
+from metaround.relaxation import integer
 from tests.truth import best_beta, listed_oracle, random_matrix, solutions_of
 
 seeds = st.integers(0, 10**6)
@@ -53,7 +54,8 @@ def odd_costs(rng):
     yield np.where(some, huge, cost)
     yield np.where(some, -huge, cost)
     yield cost + 1e12
-    yield cost * rng.choice([1e-40, 1e40])
+    yield cost + 1e12 * rng.integers(-2, 5, N)
+    yield rng.normal(size=N) * rng.choice([1e-40, 1e40])
     yield rng.choice([-1, 1], N) * 10 ** rng.uniform(-25, 25, N)
 
 
@@ -64,12 +66,7 @@ def test_costs_of_any_range_give_the_optimum(seed, kind):
     matrix, sides, solutions = small_program(rng)
     oracle = model_of(matrix, sides, kind).oracle("exact")
     for cost in odd_costs(rng):
-        answer = oracle(cost)
-        # Whole costs times 1e40 are no longer exactly in proportion, so their ties may tip.
-        if np.abs(cost).max() / np.abs(cost[cost != 0]).min() < 100 and abs(cost[0]) % 1e12 > 100:
-            assert answer @ cost == pytest.approx((solutions @ cost).min(), rel=1e-12, abs=0)
-        else:
-            assert_best(answer, cost, solutions)
+        assert_best(oracle(cost), cost, solutions)
 
 
 @settings(max_examples=20)
@@ -270,3 +267,14 @@ def test_noise_where_no_solution_goes_is_dropped():
     assert (lottery.beta, lottery.moved) == pytest.approx((5 / 7, 3e-8), rel=0.01)
     assert lottery.x[2] == 0
     assert mr.metaround([0.7, 0.7, -3e-8], model).beta == pytest.approx(5 / 7, rel=0.01)
+
+
+@pytest.mark.parametrize("big", [1e7, 1e9, 1e12])
+def test_the_mip_solver_keeps_the_optimum_under_a_big_m(monkeypatch, big):
+    monkeypatch.setattr(integer, "_NODES", 1)
+    for rng in map(np.random.default_rng, range(8)):
+        serves, cost = random_matrix(rng, 5, N, 3), rng.random(N)
+        gates, flow = cp.Variable(N, boolean=True), cp.Variable((5, N), nonneg=True)
+        met = cp.sum(cp.multiply(serves, flow), axis=1) >= rng.integers(1, 5, 5)
+        model = mr.Model.from_cvxpy(gates, [met, cp.sum(flow, axis=0) <= big * gates])
+        assert_best(model.oracle("exact")(cost), cost, solutions_of(serves))

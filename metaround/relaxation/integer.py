@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,9 @@ _NODES = 64
 
 _RETRIES = 500
 """The most integer programs that are solved around answers that only look like solutions."""
+
+_BIG_M = 1e5
+"""In a row whose coefficients are further apart, HiGHS's presolve can cut off the optimum."""
 
 
 class _UnsolvedError(Exception):
@@ -56,7 +60,12 @@ class IntegerSolver:
     @cached_property
     def _mip(self) -> LinearSolver:
         options = {} if self.exact else {"mip_max_improving_sols": 1}
-        return LinearSolver(self.polytope, integer=True, explain=self._explain, **options)
+        return self._new_mip(explain=self._explain, **options)
+
+    def _new_mip(self, **options: Any) -> LinearSolver:
+        smallest, largest = self.polytope.coefficient_range
+        presolve = "off" if (largest > _BIG_M * smallest).any() else "choose"
+        return LinearSolver(self.polytope, integer=True, presolve=presolve, **options)
 
     @cached_property
     def _polisher(self) -> LinearPolisher:
@@ -121,9 +130,7 @@ class IntegerSolver:
     def _branch_on_mips(self, cost: Vector, start: Vector | None) -> Vector:
         """Almost always the first answer is a solution, and there is nothing to branch on."""
         root = (self.polytope.lower, self.polytope.upper)
-        strict = LinearSolver(
-            self.polytope, integer=True, explain=False, mip_feasibility_tolerance=1e-9
-        )
+        strict = self._new_mip(explain=False, mip_feasibility_tolerance=1e-9)
 
         def solve(lower: Vector, upper: Vector) -> Vector | None:
             if lower is root[0] and upper is root[1]:

@@ -5,8 +5,8 @@ to 100 all look like 0 to it. Its answer is right about the large costs, though.
 
     cost = unit * digits + remainder,    with whole digits of at most 1024,
 
-keep ``digits @ z`` at the value that the answer has, and minimise the remainder, which is at
-least 2048 times smaller. Repeat until the small costs show.
+keep ``digits @ z`` at the value that the answer has, and minimise the remainder, which is
+hundreds of times smaller. Repeat until the small costs show.
 """
 
 from collections.abc import Callable
@@ -45,7 +45,7 @@ def sharpened(
         at_best = (z[:n] == best_bound) | (remainder == 0)
         if at_best.all():
             break
-        unit = largest / _DIGITS
+        unit = _unit(np.abs(remainder))
         digits = np.rint(remainder / unit)
         large = np.flatnonzero(digits)
         if at_best[large].all():  # As where the answer avoids all the prohibitive costs.
@@ -60,6 +60,16 @@ def sharpened(
         except InfeasibleError:  # `z` lies in this part, which is too thin for the solver.
             break
     return z
+
+
+def _unit(sizes: Vector) -> float:
+    """A unit that divides the least of the large costs, and its simple fractions if it can.
+
+    Large costs are often multiples of one penalty. Their ties are then ties of the digits too.
+    """
+    least = sizes[sizes * _DIGITS >= sizes.max()].min()
+    most_parts = _DIGITS * least / sizes.max()
+    return float(least / next(k for k in (840, 420, 120, 60, 12, 6, 2, 1) if k <= most_parts))
 
 
 def _finest(sizes: Vector) -> float:
