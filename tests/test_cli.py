@@ -15,6 +15,7 @@ from click.testing import CliRunner
 import metaround as mr
 from metaround.cli import _output, main
 from metaround.cli import round as round_module
+from metaround.clock import OutOfTimeError, time_left
 
 TRIANGLE = "3 3\n1 1 1\n2\n1 2\n2\n2 3\n2\n1 3\n"
 
@@ -138,3 +139,22 @@ def test_tables_line_up_and_keep_text_as_text(capsys):
         r"a\nb[red]  1,200",
         "... and 1 more",
     ]
+
+
+@pytest.mark.parametrize("command", ["round", "fair", "compare"])
+def test_the_time_limit_covers_reading(command, monkeypatch):
+    left = []
+
+    def read(*_, **__):
+        left.append(time_left())
+        raise OutOfTimeError
+
+    monkeypatch.setattr("metaround.read", read)
+    assert "time limit" in run(command, "t.txt", "--time-limit", "500").stderr
+    assert 0 < left[0] <= 500
+
+
+def test_the_remedy_for_too_few_places_is_an_option():
+    Path("pairs.csv").write_text("person,place\nann,hall\nbob,hall\n")
+    assert "--optional" in run("fair", "pairs.csv").stderr
+    assert run("fair", "pairs.csv", "--optional").exit_code == 0
