@@ -117,3 +117,11 @@ def test_a_learners_point_lies_in_the_relaxation_and_asking_for_it_changes_nothi
     assert learner.cost == pytest.approx(
         mr.backtest(cover, losses, "metarounded", descent=descent).cost
     )
+
+
+def test_a_learner_takes_the_noise_off_its_oracles_answers_as_any_call_does(triangle):
+    def noisy(loss):
+        return (np.arange(3) != loss.argmax()) * (1 - 1e-8)
+
+    decision = mr.learner(triangle, "leader", oracle=noisy).predict()
+    assert np.array_equal(decision, triangle.oracle(noisy)(np.ones(3)))

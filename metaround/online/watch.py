@@ -49,7 +49,11 @@ class WatchedOracle(CheckedOracle):
     def __init__(self, oracle: ProblemOracle, watch: RatioWatch) -> None:
         problem = oracle.problem
         super().__init__(
-            oracle, problem.coordinates, problem.fault, nonnegative=problem.nonnegative
+            oracle,
+            problem.coordinates,
+            problem.fault,
+            nonnegative=problem.nonnegative,
+            polished=problem.polished,
         )
         self._watch = watch
 
