@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from click.testing import CliRunner
 
@@ -126,6 +127,20 @@ def test_a_state_of_version_1_goes_on_with_a_table_that_is_now_refused():
     for day in (1, 2):  # The first update makes it version 2.
         result = run("update s.json day.csv --json", f"round,a-b,b-c,a-c\n{day},1,1,5\n")
         assert (result["rounds"], result["decision"]) == (day, {"a-b": 1, "b-c": 1})
+
+
+def test_one_workbook_may_hold_the_problem_and_the_losses():
+    book = openpyxl.Workbook()
+    days, sets = book.active, book.create_sheet("Sets")
+    for line in SETS.split():
+        sets.append(line.split(","))
+    for row in (["round", "a", "b", "c"], [1, 1, 2, 3]):
+        days.append(row)
+    book.save("all.xlsx")
+    run("start all.xlsx s.json --history all.xlsx")
+    days["A2"] = 2
+    book.save("all.xlsx")
+    assert run("update s.json all.xlsx --json")["rounds"] == 2
 
 
 def test_the_problem_may_move_but_not_change(tmp_path, monkeypatch):

@@ -53,7 +53,9 @@ def command(
     source, inputs = source_of(state, problem, reading), Inputs(reading)
     table = None if history is None else inputs.open(history, TIME_WORDS)
     learner = new_learner(read(inputs.open(problem), **reading), name, seed=seed, oracle=oracle)
-    learner.source = source
+    # Tomorrow there is no history beside the problem, to tell its sheets by.
+    sheets = [file.sheet for file in inputs.files if file is not table and file.sheet]
+    learner.source = {**source, "sheet": "\n".join(sheets)} if sheets else source
     days = None if table is None else read_days(learner, table, history=True)
     inputs.require_used()
     past = "" if days is None else f", with {feed(learner, days):,} rounds of history"
