@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import wraps
 from math import inf
 from threading import Event, Thread
 from time import monotonic
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 from metaround.arrays import Stopped
 from metaround.errors import MetaroundError
@@ -16,6 +17,7 @@ _deadline = ContextVar("deadline", default=inf)
 _GRACE = 0.25
 """Seconds that a solver gets to stop by itself, and again once it has been told to."""
 
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
@@ -77,3 +79,19 @@ def watched(work: Callable[[], Result], stop: Callable[[], object]) -> Result:
     if errors:
         raise errors[0]
     return results[0]
+
+
+def interruptible(kernel: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For a kernel that returns arrays in a tuple, where numba turns Ctrl-C into a SystemError."""
+
+    @wraps(kernel, updated=())
+    def call(*args: Arguments.args, **options: Arguments.kwargs) -> Result:
+        try:
+            return kernel(*args, **options)
+        except SystemError as error:
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            raise (cause or error) from None
+
+    return call

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -12,9 +12,9 @@ from typing import Any, Literal
 import numpy as np
 
 from metaround.arrays import NOISE, Indices, Vector
-from metaround.errors import MetaroundError, require_list
+from metaround.errors import MetaroundError
 from metaround.labels import Labels
-from metaround.limits import MAX_COORDINATES, require_at_most
+from metaround.limits import MAX_CELLS, MAX_COORDINATES, require_at_most, require_few, require_list
 
 
 def label_of(name: Hashable) -> str:
@@ -56,6 +56,10 @@ def _levels(values: Any) -> list[Any]:
 
 def as_floats(values: Any, what: str) -> Vector:
     """Our own float copy of an array, a sparse array, a pandas object or a dict's values."""
+    if hasattr(values, "shape"):
+        require_at_most(prod(values.shape), MAX_CELLS, what)
+    else:
+        require_few(values, what, MAX_CELLS)
     if isinstance(values, Mapping):
         values = list(values.values())
     elif hasattr(values, "toarray"):
@@ -109,8 +113,6 @@ class Coordinates:
         self.named = names is not None
         self.unordered = unordered
         if names is not None:
-            if isinstance(names, Sized):
-                require_at_most(len(names), MAX_COORDINATES, "Names")
             self.names = require_list(names, "The names")
             if len(self.names) != self.n:
                 raise MetaroundError(f"There are {len(self.names)} names for {self.n} coordinates.")

@@ -54,10 +54,3 @@ def require_number(value: object, what: str, least: float) -> None:
 def require_callback(callback: object) -> None:
     if callback is not None and not callable(callback):
         raise MetaroundError(f"callback is {callback!r}; it must be a function.")
-
-
-def require_list(values: Any, what: str) -> list[Any]:
-    """`values` as a list, unless they are not a collection."""
-    if not isinstance(values, Iterable):
-        raise MetaroundError(f"{what} must be a list, not {type(values).__name__}.")
-    return list(values)

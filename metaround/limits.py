@@ -1,5 +1,10 @@
 """The largest inputs that metaround accepts."""
 
+from collections.abc import Iterable
+from itertools import islice
+from operator import length_hint
+from typing import Any
+
 from metaround.errors import MetaroundError
 
 MAX_COORDINATES = 10_000_000
@@ -21,3 +26,22 @@ def require_at_most(count: float, limit: int, what: str) -> None:
     """Refuse a size before anything is allocated for it."""
     if count > limit:
         raise MetaroundError(f"{what}: {count:,.0f} is above the limit of {limit:,}.")
+
+
+def require_few(values: object, what: str, limit: int = MAX_COORDINATES) -> None:
+    """Refuse a collection that is known to be too long, before anything goes through it."""
+    try:
+        require_at_most(length_hint(values), limit, what)
+    except OverflowError:
+        raise MetaroundError(f"{what}: there are more than the limit of {limit:,}.") from None
+
+
+def require_list(values: Any, what: str, limit: int = MAX_COORDINATES) -> list[Any]:
+    """`values` as a list, unless they are not a collection, or more than `limit`."""
+    if not isinstance(values, Iterable):
+        raise MetaroundError(f"{what} must be a list, not {type(values).__name__}.")
+    require_few(values, what, limit)
+    listed = list(islice(values, limit + 1))
+    if len(listed) > limit:
+        raise MetaroundError(f"{what}: there are more than the limit of {limit:,}.")
+    return listed

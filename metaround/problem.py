@@ -9,13 +9,8 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Mode, Vector
 from metaround.coordinates import Coordinates
-from metaround.errors import (
-    InfeasibleError,
-    MetaroundError,
-    OracleError,
-    require_choice,
-    require_list,
-)
+from metaround.errors import InfeasibleError, MetaroundError, OracleError, require_choice
+from metaround.limits import require_list
 from metaround.oracle import CheckedOracle, Oracle, Routine
 from metaround.relaxation import Relaxation, closure_error
 from metaround.relaxation.solutions import NEARLY

@@ -8,6 +8,7 @@ from metaround.api.rounding import metaround
 from metaround.api.workers import in_parallel, worker_count
 from metaround.coordinates import is_pandas
 from metaround.errors import MetaroundError
+from metaround.limits import require_few
 from metaround.lottery import Lottery
 from metaround.problem import OracleLike, Problem
 
@@ -33,6 +34,7 @@ def metaround_many(
     """
     if isinstance(points, Mapping | str) or not isinstance(points, Iterable):
         raise MetaroundError(f"Expected a list or table of points, not {type(points).__name__}.")
+    require_few(points, "The points")
     frame: Any = points
     labelled = list(frame.iterrows() if is_pandas(points, "DataFrame") else enumerate(points))
     workers = worker_count(n_jobs)

@@ -11,7 +11,8 @@ import numpy as np
 from metaround.api.rounding import metaround, oracle_for
 from metaround.arrays import Mode
 from metaround.comparison import Comparison, Entry
-from metaround.errors import MetaroundError, require_callback, require_choice, require_list
+from metaround.errors import MetaroundError, require_callback, require_choice
+from metaround.limits import require_list
 from metaround.lottery import Lottery
 from metaround.problem import OracleLike, Problem
 from metaround.rounding.methods import METHODS

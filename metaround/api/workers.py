@@ -22,10 +22,7 @@ def worker_count(n_jobs: int | None) -> int:
 def in_parallel(
     work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], n_jobs: int | None
 ) -> Iterator[Result]:
-    """Yield ``work(*task)`` for each task, in order.
-
-    Give each task its own copy of a problem, since threads must not share a solver.
-    """
+    """Yield ``work(*task)`` for each task, in order."""
     from joblib import Parallel, delayed
 
     yield from Parallel(n_jobs, return_as="generator")(delayed(work)(*task) for task in tasks)

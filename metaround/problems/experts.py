@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError
+from metaround.limits import require_list
 from metaround.oracle import Oracle, Routine
 from metaround.problem import Problem
 from metaround.relaxation import Polytope, Relaxation
@@ -44,7 +45,7 @@ class Experts(Problem):
         if isinstance(experts, Integral):
             coordinates = Coordinates(int(experts))
         elif isinstance(experts, Iterable) and not isinstance(experts, str):
-            names = list(experts)
+            names = require_list(experts, "The experts")
             coordinates = Coordinates(len(names), names)
         else:
             raise MetaroundError(f"Give the number of experts or their names, not {experts!r}.")

@@ -8,13 +8,20 @@ from scipy.sparse import csc_array, issparse
 
 from metaround.coordinates import as_floats, is_pandas
 from metaround.errors import MetaroundError
+from metaround.limits import (
+    MAX_CONSTRAINTS,
+    MAX_COORDINATES,
+    require_at_most,
+    require_few,
+    require_list,
+)
 
 
 def incidence(
     sets: Any, names: Iterable[Hashable] | None, items: Iterable[Hashable] | None
 ) -> tuple[csc_array, Iterable[Hashable] | None, list[Hashable] | None]:
     """The matrix of items × sets, the sets' names and the items' names."""
-    listed = None if items is None else list(items)
+    listed = None if items is None else require_list(items, "The items", MAX_CONSTRAINTS)
     if isinstance(sets, Mapping):
         names, (sets, listed) = sets.keys(), _from_members(sets, listed)
     elif is_pandas(sets, "DataFrame"):
@@ -25,6 +32,8 @@ def incidence(
 def _from_members(
     sets: Mapping[Hashable, Iterable[Hashable]], items: Sequence[Hashable] | None
 ) -> tuple[csc_array, list[Hashable]]:
+    for held in sets.values():
+        require_few(held, "The items of a set", MAX_CONSTRAINTS)
     try:
         # A Python set has no stable order, and the same input must give the same lottery.
         members = [
@@ -46,6 +55,8 @@ def _zero_one(given: Any) -> csc_array:
     given = given if issparse(given) else as_floats(given, "The matrix")
     if given.ndim != 2:
         raise MetaroundError(f"The matrix has shape {given.shape}; it must be items × sets.")
+    require_at_most(given.shape[0], MAX_CONSTRAINTS, "Items")
+    require_at_most(given.shape[1], MAX_COORDINATES, "Sets")
     matrix = csc_array(given, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()

@@ -9,7 +9,7 @@ from scipy.sparse import block_array, csc_array, eye_array, kron
 from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates, as_floats, is_pandas, label_of
 from metaround.errors import MetaroundError
-from metaround.limits import MAX_CONSTRAINTS, require_at_most
+from metaround.limits import MAX_CONSTRAINTS, require_at_most, require_list
 from metaround.oracle import Oracle, Routine
 from metaround.problem import Problem
 from metaround.problems.edges import EdgeList
@@ -46,7 +46,8 @@ class MetricLabeling(Problem):
         weight: str = "weight",
     ) -> None:
         self.edges = edges = undirected(graph, weight)
-        count = len(labels := list(labels)) if isinstance(labels, Iterable) else labels
+        labels = require_list(labels, "The labels") if isinstance(labels, Iterable) else labels
+        count = len(labels) if isinstance(labels, list) else labels
         kinds = Coordinates(count, labels if isinstance(labels, list) else None)
         require_at_most(
             kinds.n * (2 * len(edges.tails) + len(edges.nodes)), MAX_CONSTRAINTS, "Rows"

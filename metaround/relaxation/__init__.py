@@ -8,7 +8,8 @@ import numpy as np
 
 from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates
-from metaround.errors import InfeasibleError, MetaroundError, require_list, require_number
+from metaround.errors import InfeasibleError, MetaroundError, require_number
+from metaround.limits import MAX_COORDINATES, require_at_most, require_list
 from metaround.relaxation.polytope import Polytope
 from metaround.relaxation.region import LinearRegion, Region
 from metaround.text import shortened
@@ -38,6 +39,7 @@ class Relaxation:
         from metaround.relaxation.extract import polytope_of
 
         constraints = require_list(constraints, "The constraints")
+        require_at_most(getattr(variable, "size", 0), MAX_COORDINATES, "Coordinates")
         self.polytope = polytope_of(variable, constraints)
         self.coordinates = Coordinates(variable.shape or 1)
         if self.polytope is None:

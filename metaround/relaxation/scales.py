@@ -38,9 +38,7 @@ def sharpened(
     """
     n, sizes, remainder = len(cost), np.abs(cost), cost
     finest = _finest(sizes) if thorough else np.inf
-    while (largest := np.abs(remainder).max()) > min(
-        _PROHIBITIVE * (sizes @ np.abs(z[:n])), _VISIBLE * finest
-    ):
+    while np.abs(remainder).max() > min(_PROHIBITIVE * sizes @ np.abs(z[:n]), _VISIBLE * finest):
         best_bound = np.where(remainder > 0, polytope.lower[:n], polytope.upper[:n])
         at_best = (z[:n] == best_bound) | (remainder == 0)
         if at_best.all():

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Vector
+from metaround.clock import interruptible
 from metaround.jit import kernel
 from metaround.rounding.lanes import WIDTH, equal, load, spread, store, where
 
@@ -158,6 +159,7 @@ def drop_idle(pool: Pool, sweeps: int) -> None:
     pool.size[0] = kept
 
 
+@interruptible
 @kernel
 def rows(pool: Pool, places: Indices, columns: Indices) -> Rows:
     """The solutions at `places`, with coordinate i in column ``columns[i]``, in order."""

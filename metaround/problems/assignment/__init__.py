@@ -10,8 +10,8 @@ from scipy.sparse import csc_array, csr_array
 
 from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates, as_floats, is_pandas
-from metaround.errors import InfeasibleError, MetaroundError, require_list
-from metaround.limits import MAX_COORDINATES, require_at_most
+from metaround.errors import InfeasibleError, MetaroundError
+from metaround.limits import MAX_COORDINATES, require_at_most, require_list
 from metaround.oracle import Oracle
 from metaround.problem import Problem
 from metaround.problems.assignment.solver import Assigner, Mask, crowded_rows

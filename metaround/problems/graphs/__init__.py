@@ -5,6 +5,7 @@ from typing import Any
 
 from metaround.coordinates import as_floats
 from metaround.errors import MetaroundError
+from metaround.limits import MAX_CONSTRAINTS, require_list
 from metaround.problems.edges import EdgeList
 
 
@@ -26,7 +27,7 @@ def undirected(graph: Any, weight: str | None = "weight") -> EdgeList:
     elif isinstance(graph, Mapping) and all(isinstance(edge, tuple) for edge in graph):
         nodes, rows = (), [(*edge, value) for edge, value in graph.items()]
     elif isinstance(graph, list | tuple) or hasattr(graph, "__next__"):
-        nodes, rows = (), list(graph)
+        nodes, rows = (), require_list(graph, "The edges", MAX_CONSTRAINTS)
     else:
         raise MetaroundError(
             f"Expected a networkx graph or a list of edges, not {type(graph).__name__}."

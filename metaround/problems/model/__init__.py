@@ -10,6 +10,7 @@ import numpy as np
 from metaround.arrays import Mode
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError
+from metaround.limits import require_list
 from metaround.oracle import Oracle
 from metaround.problem import OracleLike, Problem
 from metaround.problems.linear import diving_oracle, exact_oracle
@@ -50,7 +51,7 @@ class Model(Problem):
             self._columns, oracles = conic_oracles(relaxation.region)
         else:
             if names is not None and not isinstance(names, Coordinates):
-                names = list(names)
+                names = require_list(names, "The names")
                 polytope = replace(polytope, column_names=names)
                 relaxation = Relaxation.from_polytope(polytope).with_coordinates(
                     relaxation.coordinates

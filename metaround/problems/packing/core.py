@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metaround.arrays import Indices, Vector
+from metaround.clock import interruptible
 from metaround.jit import kernel
 from metaround.oracle import Routine
 from metaround.problems.linear import IntegerProgram
@@ -56,6 +57,7 @@ class CoreKnapsack(Routine):
         self._fallback.reset()
 
 
+@interruptible
 @kernel
 def _solve(
     gains: Vector, weights: Vector, capacity: float, gap: float

@@ -9,7 +9,7 @@ import numpy as np
 from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError, require_choice, require_whole
-from metaround.limits import MAX_TREE_KEYS, require_at_most
+from metaround.limits import MAX_TREE_KEYS, require_at_most, require_few
 from metaround.online.leaders.counts import Grid
 from metaround.online.table import checked_seed
 from metaround.oracle import Oracle
@@ -52,6 +52,8 @@ class SearchTree(Problem):
 
     def __init__(self, keys: int | Iterable[Any]) -> None:
         if isinstance(keys, Iterable):
+            if isinstance(keys, range):  # Any other collection may repeat its keys.
+                require_few(keys, "Keys", MAX_TREE_KEYS)
             try:
                 names = sorted(set(keys))
             except TypeError as error:

@@ -9,6 +9,7 @@ from scipy.sparse import csc_array, csr_array, eye_array, hstack, vstack
 
 from metaround.arrays import Vector
 from metaround.errors import InfeasibleError, MetaroundError
+from metaround.limits import require_list
 from metaround.oracle import Oracle
 from metaround.problem import Problem
 from metaround.problems.edges import EdgeList
@@ -46,7 +47,7 @@ class ShortestPath(Problem):
         source, target = edges.place(s, "source"), edges.place(t, "target")
         if source == target:
             raise MetaroundError(f"The source and the target are both {s!r}.")
-        closed = set(zones)
+        closed = set(require_list(zones, "The zones"))
         through = np.array([node not in closed for node in edges.nodes])
         try:
             self._network = network = Network.of(edges, source, target, through)

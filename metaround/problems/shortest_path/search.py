@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metaround.arrays import NOISE, Indices, Vector
+from metaround.clock import interruptible
 from metaround.jit import kernel
 from metaround.oracle import Compiled, Routine
 from metaround.problems.shortest_path.network import Network
@@ -118,6 +119,7 @@ def _dense_path(table: Table, loss: Vector) -> Vector:
     return path
 
 
+@interruptible
 @kernel
 def _paths(table: Table, losses: Vector) -> tuple[Vector, Table, Table]:
     index, value = np.empty(len(losses) * table[0], np.int32), np.empty(table[0])
@@ -128,6 +130,7 @@ def _paths(table: Table, losses: Vector) -> tuple[Vector, Table, Table]:
     return np.ones(end), index[:end].copy(), lengths
 
 
+@interruptible
 @kernel
 def peel(table: Table, flow: Vector) -> tuple[Table, Table, Vector]:
     """Empty `flow`, one number an arc, into paths: their CSR row starts, columns and weights."""

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Vector
+from metaround.clock import interruptible
 from metaround.coordinates import Coordinates, label_of
 from metaround.jit import kernel
 from metaround.problems.spanning_tree.kruskal import Kruskal, root
@@ -140,6 +141,7 @@ def _roots(nodes: int, tails: Indices, heads: Indices) -> Indices:
     return parent
 
 
+@interruptible
 @kernel
 def _fill(nodes: int, tails: Indices, heads: Indices, target: Vector) -> tuple[Vector, Indices]:
     """Give each edge as much of its target as a mix of forests allows, by a pebble game.
