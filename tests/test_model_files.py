@@ -66,10 +66,10 @@ def write_with_highs(path, wanted):
 
 def write_with_pulp(path, wanted):
     lp = pulp.LpProblem("plan", pulp.LpMaximize)
-    terms = []
+    variable, terms = getattr(lp, "add_variable", pulp.LpVariable), []  # PuLP 3.3.0 lacks it.
     for name, (cost, lower, upper, whole) in wanted.items():
         bounds = [None if abs(side) == inf else side for side in (lower, upper)]
-        terms.append(cost * lp.add_variable(name, *bounds, "Integer" if whole else "Continuous"))
+        terms.append(cost * variable(name, *bounds, "Integer" if whole else "Continuous"))
     lp += pulp.lpSum(terms)
     lp += terms[0] + terms[1] <= 9
     (lp.writeLP if path.suffix == ".lp" else lp.writeMPS)(str(path))

@@ -23,7 +23,7 @@ class _Notices(logging.Handler):
     """Shows the library's notices on whatever is standard error at the time."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(printable(record.getMessage()), file=sys.stderr)
+        print(printable(record.getMessage()), file=sys.stderr, flush=True)
 
 
 @contextmanager

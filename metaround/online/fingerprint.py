@@ -93,9 +93,8 @@ def resumed_on(
 
 
 def _earlier_reading(problem: Problem) -> Problem | None:
-    build = getattr(problem, "earlier_reading", None)
     try:
-        return None if build is None else build()
+        return None if problem.earlier_reading is None else problem.earlier_reading()
     except MetaroundError:
         return None  # The file was refused, so no state was saved on it.
 
