@@ -133,11 +133,36 @@ PARSERS = {
                 "set,cost,items\ns,1,a;b\nt,2,b\n",
                 "item,s,t\na,1,0\nb,x,1\ncost,1,2\n",
                 "s,a\ns,b\n",
+                "set,towns,cost\ns,\"['a', 'b']\",0:10\nt,{b},1:30\n",
             ],
         ),
         "assignment": Target(
             lambda path: mr.read(path, "assignment"),
             ["person,place,gain\na,x,1\na,y,2\nb,x,3\n", ",x,y\na,1,\nb,2,3\n", "1,2\n3,4\n"],
+        ),
+        "marks": Target(
+            lambda path: mr.read(path, "assignment"),
+            [
+                "id,paper,reviewer,time,conflict,note\n1,a,x,1 min,no,\n2,a,y,2 min,yes,ok\n",
+                "allowed,x,y\na,yes,no\nb,yes,yes\n",
+                "id,name,x,y,why\n1,a,1,2,\n2,b,3,,new\n,,,,FALSE\n",
+            ],
+        ),
+        "choices": Target(
+            lambda path: mr.read(path, "assignment"),
+            [
+                "email,name,1st choice,choice 2\na@x,a,x,y\nb@x,b,y,\n",
+                "name,Rank [x],Rank [y]\na,1st choice,2\nb,,first\n",
+                "first name,surname,ranking\na,b,x;y\nc,d,y;\n",
+            ],
+        ),
+        "households": Target(
+            lambda path: mr.read(path, size=1, one_per="street,zip"),
+            ["id,email,street,zip\n1,a@x,1 Elm,A\n2,b@x,1 Elm,A\n3,c@x,n/a,\n"],
+        ),
+        "items": Target(
+            lambda path: mr.read(path, capacity=3, ignore="x"),
+            ["id,item,weight,value,x\n1,a,1,2,y\n2,b,2,3,n\n,Total,3,5,\n"],
         ),
         "people": Target(
             lambda path: mr.read(path, quotas=QUOTAS, one_per="id"), [PEOPLE.read_text()]

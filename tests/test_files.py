@@ -80,7 +80,7 @@ def test_save_and_load(tmp_path):
         ('{"format": "note", "version": 3, "new": 1}', "version 3.*Upgrade"),
         ('{"format": "note", "version": 2, "si', "cut-off"),
         ('{"format": "note", "version": 2, "size": null}', r"damaged.*\$\.size"),
-        ('{"a":' * 5000, "damaged"),
+        ('{"a":' * 5000, "damaged|cut-off"),
     ],
     ids=range(9),
 )

@@ -114,12 +114,12 @@ def _table_formats(file: Source, options: dict[str, Any]) -> list[str]:
     """For a file that no format claims: a graph states no problem, and a table only hints."""
     if file.is_dimacs:
         return GRAPH_FORMATS
-    from metaround.problems.assignment.choices import has_choices
+    from metaround.problems.assignment.choices import FORM_TITLES, has_choices
     from metaround.tables.layout import read_grid
     from metaround.tables.names import title_of
 
     expected = (*_SETS, *_ENDS, *_PEOPLE, *_PLACES, "item", "items", "weight", "cost")
-    header = read_grid(file.table, expected=expected).row(0)
+    header = read_grid(file.table, expected=(*expected, *FORM_TITLES)).row(0)
     titles = {title_of(title) for title in header}
     paired = titles & _PEOPLE and titles & _PLACES
     if paired or has_choices(header) or options.keys() & {"capacities", "sense"}:

@@ -94,12 +94,13 @@ def rank_of(cell: str) -> int | None:
 
 def is_list(cell: str) -> bool:
     """Whether `cell` plainly lists several things. Commas do not show it: names have them too."""
-    return _LIST.search(cell) is not None
+    return not cell.isalnum() and _LIST.search(cell) is not None
 
 
 def amounts(table: Table, column: int, *, allow_missing: bool = False) -> Vector:
     """A column as numbers, which may all bear one unit, or all be durations such as 1:30."""
-    if kind_of(table, column) is Kind.UNITS:
+    starts_plainly = not len(table) or is_number(table.row(0)[column])
+    if not starts_plainly and kind_of(table, column) is Kind.UNITS:
         cells = table.column(column)
         split = [None if is_missing(cell) else _without_unit(cell) for cell in cells]
         first = next(i for i, parts in enumerate(split) if parts)

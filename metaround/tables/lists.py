@@ -28,36 +28,38 @@ def lists_in(table: Table, column: int, *, titled: bool, one_row_each: bool) -> 
         separated = any(map(_GAP.search, cells))
         return [_inside_brackets(cell, separated) for cell in cells]
     if not titled and (trusting or not one_row_each or not any(map(is_list, cells))):
-        _require_single(table, column, one_row_each)
+        _require_single(table, cells, table.header[column], one_row_each)
         return [[name] for name in table.names(column)]
-    separated = any(map(_GAP.search, cells))
-    slashed = Counter(part for cell in set(cells) for part in cell.split("/") if part)
+    gap = _GAP if not trusting else re.compile("[;,|]")
+    separated, slashed = any(map(gap.search, cells)), _share_a_part(cells, "/")
     for i, cell in enumerate(cells):
-        joined = _JOINING_WORD.search(cell) or (
-            "/" in cell and any(slashed[part] > 1 for part in cell.split("/"))
-        )
+        joined = _JOINING_WORD.search(cell) or (slashed and "/" in cell)
         mixed = "," in cell and re.search("[;|]", cell)
         stray = is_error(cell) or _BRACKETS.fullmatch(cell)
         if mixed or stray or (not separated and one_row_each and joined):
             table.doubt(i, f"it is unclear what {quoted(cell)} lists. Write each list as a;b;c.")
     if separated:
-        return [_parts(_GAP.split(cell)) for cell in cells]
+        return [_parts(gap.split(cell)) for cell in cells]
     return [cell.split() if one_row_each else _parts([cell]) for cell in cells]
 
 
-def _require_single(table: Table, column: int, one_row_each: bool) -> None:
+def _require_single(table: Table, cells: list[str], title: str, one_row_each: bool) -> None:
     """Refuse cells that may be lists, under a title that does not say so."""
-    cells, title = table.column(column), table.header[column]
-    words = Counter(word for cell in set(cells) for word in set(re.split(r"[\s,/+&]+", cell)))
-    overlap = one_row_each and title.lower() != "item" and max(words.values()) > 1
-    for i, cell in enumerate(cells):
+    overlap = one_row_each and title.lower() != "item" and _share_a_part(cells, r"[\s,/+&]+")
+    for cell in dict.fromkeys(cells):
         several = is_list(cell) and not cell.startswith("(")
         if several or (one_row_each and "," in cell) or (overlap and re.search(r"[\s/+&]", cell)):
             table.doubt(
-                i,
+                cells.index(cell),
                 f"{quoted(cell)} in column {quoted(title)} could be one name or a list. "
                 "Call a column of lists items, or give each member its own row.",
             )
+
+
+def _share_a_part(cells: list[str], gap: str) -> bool:
+    """Whether two different cells have a piece in common, as lists would."""
+    pieces = Counter(piece for cell in set(cells) for piece in set(re.split(gap, cell)) if piece)
+    return max(pieces.values(), default=0) > 1
 
 
 def _inside_brackets(cell: str, separated: bool) -> list[str]:

@@ -9,7 +9,7 @@ from metaround.arrays import Indices
 from metaround.labels import Labels, fold, listed
 from metaround.tables.columns import Columns, is_harmless, set_aside
 from metaround.tables.names import NAME_WORDS, VALUE_WORDS, is_summary, is_total
-from metaround.tables.numbers import is_missing, is_number
+from metaround.tables.numbers import is_error, is_missing, is_number
 from metaround.tables.table import JOINT, Table
 from metaround.text import quoted
 
@@ -20,7 +20,7 @@ def without_remarks(table: Table, labels: Labels | None) -> Table:
     worded = set()
     for row in table.rows():
         remarks = {j for j in remarks if not is_number(row[j])}
-        worded |= {j for j in remarks if not is_missing(row[j])}
+        worded |= {j for j in remarks if not is_missing(row[j]) and not is_error(row[j])}
         if not remarks:
             break
     if len(remarks) == len(table.header):

@@ -86,7 +86,7 @@ def _as_matrix(grid: Table) -> Table | None:
 
     def is_aside(j: int) -> bool:
         if is_remark(top[j]) or is_identifier(top[j]):
-            return any(_tick(cell) is None for cell in grid.column(j)[1:]) or top[j] == "id"
+            return any(_tick(cell) is None for cell in grid.column(j)[1:])
         return j == 0 and is_unnamed(titles[0])  # The index that pandas writes.
 
     across = [j for j in range(len(top)) if j != side and not is_aside(j)]

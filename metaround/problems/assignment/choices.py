@@ -16,12 +16,13 @@ from metaround.tables.people import distinct_names, is_email, is_own_id, require
 from metaround.tables.spelling import require_one_spelling
 from metaround.text import quoted
 
+FORM_TITLES = ("timestamp", "email", "email address", "first name", "your name", "ranking")
 _CHOICE = "choice|preference|pref|pick|wish|wahl|choix"
 _NUMBERED = re.compile(
     rf"\b({ORDINAL}|top|\d+) (?:\w+ )?(?:{_CHOICE}|option)\b"
     rf"|\b(?:{_CHOICE}|option|rank|priority) ?(?:no |number )?(\d+|{ORDINAL})\b|^({ORDINAL})$"
 )
-_RANK_WORD = re.compile("st|nd|rd|th|ST|ND|RD|TH|hoice|HOICE|ank")  # Quick to rule out.
+_RANK_WORD = re.compile(r"(st|nd|rd|th)\b|choice|rank")  # Every ordinal ends in one of these.
 _ABOUT_RANKS = re.compile(r"\b(rank\w*|order|choices?)\b", re.IGNORECASE)
 _A_FURTHER_CHOICE = re.compile(rf"\b({_CHOICE}|reserve|backup|avoid|rank\w*)s?\b")
 _IN_GRID = re.compile(r"(.*?)\s*\[(.+)\]", re.DOTALL)  # As in "Rank these [Art]".
@@ -145,14 +146,14 @@ def _grid_columns(table: Table) -> dict[int, str]:
 
 def _with_rank_words(table: Table) -> list[int]:
     """The columns that have a cell such as "1st choice", and are not a year at school."""
-    rows = [i for i, record in enumerate(table.records) if _RANK_WORD.search(record)]
+    rows = [i for i, record in enumerate(table.records) if _RANK_WORD.search(record.lower())]
     found = []
     for j, cells in enumerate(zip(*table.take(rows).rows(), strict=True)):
         title = table.header[j]
         aside = is_harmless(title) or re.search(
             r"\b(year|grade|class|form|floor)\b", words_of(title)
         )
-        worded = any(_RANK_WORD.search(cell) and rank_of(cell) for cell in set(cells))
+        worded = any(_RANK_WORD.search(cell.lower()) and rank_of(cell) for cell in set(cells))
         if worded and (not aside or _IN_GRID.fullmatch(title)):
             found.append(j)
     return found

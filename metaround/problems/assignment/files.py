@@ -8,7 +8,7 @@ import numpy as np
 
 from metaround.errors import InfeasibleError, MetaroundError
 from metaround.problems.assignment import Assignment
-from metaround.problems.assignment.choices import ranked_choices
+from metaround.problems.assignment.choices import FORM_TITLES, ranked_choices
 from metaround.problems.assignment.marks import allows
 from metaround.problems.assignment.matrix import read_marks, read_matrix
 from metaround.problems.assignment.offers import Offers, direction
@@ -31,7 +31,7 @@ def read_table(
     sense: str | None = None,
 ) -> Assignment:
     """A row for each allowed pair, perhaps with a cost or gain; a matrix of costs; or rankings."""
-    grid = read_grid(file.table, expected=(*PEOPLE, *PLACES, *VALUES))
+    grid = read_grid(file.table, expected=(*PEOPLE, *PLACES, *VALUES, *FORM_TITLES))
     if all(map(is_amount, grid.row(0))) and grid.row(0)[0]:
         if len(grid.header) in (2, 3) and len(grid) != len(grid.header):
             raise grid.error(0, "this could be pairs or a matrix. Add a header: person,place,cost.")

@@ -29,7 +29,7 @@ _NO_PERSON = re.compile(
     r"(max |min )?(capacity|capacities|seats|places|spaces|slots)|demand|needed|required|quota"
     r"|limit|minimum|maximum|count|all"
 )
-_QUESTION = re.compile(r".{4,}\[.+\]")  # A form's, as in "Rate these [Art]".
+_QUESTION = re.compile(r".{4,}\[(.+)\]")  # A form's, as in "Rate these [Art]".
 
 
 def read_matrix(table: Table, sense: str | None) -> Offers:
@@ -40,6 +40,8 @@ def read_matrix(table: Table, sense: str | None) -> Offers:
     ids = [j for j in columns.left if _is_id(table.header[j]) and not table.file.inputs.trusting]
     set_aside(table, ids, spare_numbers=True)
     body = matrix_body(table.select([side, *(j for j in columns.left if j not in ids)]), 0)
+    if not body.header:
+        raise table.error(None, "expected a column for each place, or rows of person,place.")
     known = is_chosen or is_unnamed(corner) or title_of(corner) in PEOPLE + VALUES
     if not known and all(map(is_amount, body.header)):
         raise table.error(
@@ -71,8 +73,9 @@ def read_matrix(table: Table, sense: str | None) -> Offers:
         )
     else:
         title = body.header[0] if all(map(_QUESTION.fullmatch, body.header)) else "cost"
+    places = body.header if sense is None else _without_question(body.header)
     names = f"column {quoted(corner)} and the header"
-    return Offers(people, body.header, costs, direction(table, title, sense), names, body.header)
+    return Offers(people, places, costs, direction(table, title, sense), names, body.header)
 
 
 def read_marks(table: Table) -> Offers:
@@ -85,6 +88,12 @@ def read_marks(table: Table) -> Offers:
     amounts = np.where(permitted(body, table.header[0]), 0.0, np.nan)
     names = f"column {quoted(table.header[0])} and the header"
     return Offers(people, body.header, amounts, None, names, ())
+
+
+def _without_question(titles: list[str]) -> list[str]:
+    """The places in the brackets, if every title is a form's question about another one."""
+    places = [found[1] for found in map(_QUESTION.fullmatch, titles) if found]
+    return places if len(set(places)) == len(titles) else titles
 
 
 def _side(columns: Columns) -> int:

@@ -74,7 +74,7 @@ def read_pairs(table: Table, sense: str | None) -> Offers:
     rows = list(range(len(table))) if allowed is None else allowed
     matrix = np.full((len(people), len(places)), np.nan)
     titles = [table.header[j] for j in sides]
-    if value is None:
+    if value is None or (table.file.inputs.trusting and kind_of(table, value) is not Kind.NUMBERS):
         matrix.flat[flat[rows]] = 0.0
         return Offers(list(people), list(places), matrix, None, titles, ())
     title = table.header[value]

@@ -1,5 +1,7 @@
 """Knapsacks and set packings from tables."""
 
+import re
+
 from metaround.errors import MetaroundError
 from metaround.problems.packing import Knapsack, SetPacking
 from metaround.problems.source import Source
@@ -66,7 +68,10 @@ def read_items(file: Source, capacity: float | None) -> Knapsack:
 
 def _without_sum(table: Table, name: int, numeric: list[int]) -> Table:
     """Skip a last row that is called a total, and is one."""
-    if not sums_up(table.column(name)[-1], table.select(numeric).matrix(allow_missing=True)):
+    last = table.column(name)[-1]
+    if table.file.inputs.trusting and not re.search(r"\b(total|sum)", last.lower()):
+        return table
+    if not sums_up(last, table.select(numeric).matrix(allow_missing=True)):
         return table
     table.file.skipped.add(table.lines[-1])
     return table.take(range(len(table) - 1))
