@@ -21,9 +21,8 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 # The library sets aside 32 bytes for every cell between a sheet's corners, empty or not, and
-# ends the process if it cannot. So past this many cells, one in _SPARSEST must be filled.
+# ends the process if it cannot. So past this many cells, most rows and columns must be in use.
 _ROOMY = 2_000_000
-_SPARSEST = 50
 _FILLED_CELL = re.compile(rb"<(?:\w+:)?c\s[^>]*?\br=[\"']([A-Z]{1,3})(\d{1,9})[\"'][^>]*(?<!/)>")
 _BARE_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ElementTree.ParseError)
@@ -123,20 +122,18 @@ class _Workbook:
         return self._loaded[name]
 
     def _require_compact(self, name: str) -> None:
-        count, lowest, rightmost = 0, (0, b""), (0, b"", 0)
+        rows: dict[bytes, bytes] = {}  # Each that is in use, and a cell of it.
+        columns: dict[bytes, bytes] = {}
         for cell in _FILLED_CELL.finditer(self._xml(name)):
-            letters, row = cell[1], int(cell[2])
-            count += 1
-            if row > lowest[0]:
-                lowest = row, letters
-            if (len(letters), letters) > rightmost[:2]:
-                rightmost = len(letters), letters, row
-        width = sum(26**k * (letter - 64) for k, letter in enumerate(reversed(rightmost[1])))
-        if lowest[0] * width > max(_ROOMY, _SPARSEST * count):
-            ends = {f"{lowest[1].decode()}{lowest[0]}", f"{rightmost[1].decode()}{rightmost[2]}"}
+            rows[cell[2]] = columns[cell[1]] = cell[1] + cell[2]
+        if not rows:
+            return
+        lowest, rightmost = max(rows, key=int), max(columns, key=_column_number)
+        if int(lowest) * _column_number(rightmost) > max(_ROOMY, 4 * len(rows) * len(columns)):
+            ends = " and ".join(sorted({rows[lowest].decode(), columns[rightmost].decode()}))
             raise MetaroundError(
-                f"{self._file}, sheet {quoted(name)}: it has only {count:,} cells, but they reach "
-                f"as far as {' and '.join(sorted(ends))}. Delete what lies outside the table."
+                f"{self._file}, sheet {quoted(name)}: its cells reach as far as {ends}, past "
+                "many empty rows or columns. Delete what lies outside the table."
             )
 
     def _require_computed(self, name: str) -> None:
@@ -160,6 +157,11 @@ class _Workbook:
                     member = targets[link].removeprefix("/").removeprefix("xl/")
                     return self._archive.read(f"xl/{member}")
         raise KeyError(name)
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, Z is 26, and AA is 27."""
+    return sum(26**k * (letter - ord("A") + 1) for k, letter in enumerate(reversed(letters)))
 
 
 def _is_prose(sheet: "CalamineSheet") -> bool:
