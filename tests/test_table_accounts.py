@@ -385,6 +385,11 @@ def test_frames_are_held_to_what_their_files_would_be():
             mr.Quotas(pd.read_csv(StringIO(text + row)), 2, quotas)
 
 
+def test_too_many_people_are_refused_before_they_are_listed():
+    with pytest.raises(mr.MetaroundError, match="above the limit"):
+        mr.Quotas(range(10**9), 3)
+
+
 def test_sheets_of_one_workbook():
     people = "id,zone / a,east / b,west"
     workbook(Targets=QUOTAS, Pool=people)
@@ -395,8 +400,12 @@ def test_sheets_of_one_workbook():
         mr.read("book.xlsx", quotas="book.xlsx")
     with pytest.raises(mr.MetaroundError, match="'Newer'"):
         mr.read("book.xlsx", quotas="book.xlsx", sheet="Newer")
+    both = mr.read("book.xlsx", quotas="book.xlsx", sheet=["Old", "Targets"])
+    assert both.names == ["y", "z"]
     workbook(Rooms="place,capacity / oak,2 / elm,1", Wishes=f"person,place,gain / {ROWS}")
     assert mr.read("book.xlsx", capacities="book.xlsx").capacity.tolist() == [2, 1]
+    both = mr.read("book.xlsx", capacities="book.xlsx", sheet=["Rooms", "Wishes"])
+    assert both.capacity.tolist() == [2, 1]
 
 
 def test_merged_cells_name_each_of_their_rows():

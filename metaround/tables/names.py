@@ -19,7 +19,7 @@ _SUMMARY = re.compile(
     r"|\d.*|costs?|hours|score|value|weight|people|persons|students|places|seats|result|sum|per .+)"
 )
 _UNKNOWN = re.compile(
-    r"|n ?a|n ?k|na[nt]|null|nil|none|no|unknown|missing|blank|tb[acd]|x+|withheld|anonymous"
+    r"|n ?a|n ?k|na[nt]|null|nil|none|no|unknown|missing|blank|tb[acd]|xxx+|withheld|anonymous"
     r"|homeless|nfa|no (fixed )?(abode|address|phone|e ?mail|answer|data)|prefer not to say"
     r"|not (known|given|provided|available|applicable|stated|specified)|don ?t know|declined"
 )

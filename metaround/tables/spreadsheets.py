@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
@@ -84,14 +85,21 @@ class _Workbook:
         file = self._file
         spelling = {fold(name): name for name in self._names}
         taken = {other.sheet for other in file.sharers()}
-        for given in file.inputs.sheets:
-            name = given if given in self._names else spelling.get(fold(given))
-            if name is None or name in taken:
-                continue
-            if not file.signs or not file.sharers() or self._has(name, file.signs):
-                file.inputs.used["sheet", given] = file
-                return name
-        return None
+        asked = {
+            name: given
+            for given in file.inputs.sheets
+            if (name := given if given in self._names else spelling.get(fold(given)))
+            and name not in taken
+        }
+        names = list(asked)
+        if file.signs and file.sharers():
+            names = [name for name in names if self._has(name, file.signs)]
+        for other in file.sharers():
+            names = [name for name in names if not self._has(name, other.signs)] or names
+        if not names:
+            return None
+        file.inputs.used["sheet", asked[names[0]]] = file
+        return names[0]
 
     def _only(self) -> str | None:
         file = self._file
@@ -172,4 +180,7 @@ def _is_prose(sheet: "CalamineSheet") -> bool:
 def _text(cell: object) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
+    if isinstance(cell, timedelta) and cell.days > 0:  # As hours, like the shorter durations.
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(cell).replace(JOINT, " ")

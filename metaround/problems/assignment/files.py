@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from metaround.errors import InfeasibleError, MetaroundError
+from metaround.errors import InfeasibleError, MetaroundError, require_choice
 from metaround.problems.assignment import Assignment
 from metaround.problems.assignment.choices import FORM_TITLES, ranked_choices
 from metaround.problems.assignment.marks import allows
@@ -31,6 +31,7 @@ def read_table(
     sense: str | None = None,
 ) -> Assignment:
     """A row for each allowed pair, perhaps with a cost or gain; a matrix of costs; or rankings."""
+    require_choice(sense or "min", ("min", "max"), "sense")
     grid = read_grid(file.table, expected=(*PEOPLE, *PLACES, *VALUES, *FORM_TITLES))
     if all(map(is_amount, grid.row(0))) and grid.row(0)[0]:
         if len(grid.header) in (2, 3) and len(grid) != len(grid.header):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from metaround.arrays import Vector
-from metaround.errors import require_choice
 from metaround.tables import Table
 from metaround.tables.names import GAIN_WORDS, title_of
 from metaround.text import quoted
@@ -28,7 +27,6 @@ class Offers(NamedTuple):
 def direction(table: Table, title: str, sense: str | None) -> bool:
     """Whether more is better under `title`: as the user says, or else as the title does."""
     if sense is not None:
-        require_choice(sense, ("min", "max"), "sense")
         return sense == "max"
     if title_of(title) not in GAIN_WORDS + COST_TITLES:
         table.doubt(

@@ -12,6 +12,7 @@ from metaround.arrays import Indices
 from metaround.coordinates import Coordinates, is_pandas
 from metaround.errors import MetaroundError
 from metaround.labels import Labels, fold
+from metaround.limits import MAX_COORDINATES, require_list
 from metaround.problems.quotas.frames import quota_rows
 from metaround.problems.quotas.households import Rule, homes_of
 from metaround.text import shortened
@@ -52,7 +53,7 @@ def names_of(people: Any) -> Coordinates:
         return Coordinates(int(people))
     if not isinstance(people, Iterable):
         raise MetaroundError(f"The people must be a count, names, or a table, not {people!r}.")
-    names = list(people)
+    names = require_list(people, "The people", MAX_COORDINATES)
     if not all(isinstance(name, Hashable) for name in names):
         raise MetaroundError("Give the people as a DataFrame, or a dict from names to features.")
     return Coordinates(len(names), names)
