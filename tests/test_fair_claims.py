@@ -41,6 +41,18 @@ def test_shares_of_any_range_scale_and_order(seed, digits, burden, directly):
             assert lottery.chances / scale == pytest.approx(truth, rel=1e-6, abs=1e-6)
 
 
+def test_levels_that_rest_on_rounding_are_not_called_proven(monkeypatch):
+    for rng in map(np.random.default_rng, range(40)):
+        gains = rng.integers(1, 9, (6, 6)) * np.where(rng.random((6, 6)) < 0.3, 10**6, 1)
+        problem = mr.Assignment(gains, sense="max")
+        exact = mr.fair(problem, shares="people")
+        with monkeypatch.context() as patch:
+            patch.setattr("metaround.api.fair_run.MOST_PEOPLE", 0)  # As if they were many.
+            floating = mr.fair(problem, shares="people")
+        if floating.fairness.proven:
+            assert floating.chances == pytest.approx(exact.chances, abs=1e-6 * gains.max())
+
+
 def test_many_people_with_too_wide_a_range_are_not_called_proven():
     costs = np.random.default_rng(0).integers(1, 9, (30, 30)).astype(float)
     assert mr.fair(mr.Assignment(costs), shares="people").fairness.proven

@@ -64,6 +64,7 @@ class FairRun:
         self._sign = (1.0 if burden else -1.0) * self._one_sign  # Of the oracle's losses.
         self._checked: list[CheckedOracle] = []
         self._unreached: Mask | None = None  # By the oracles, where they were asked.
+        self._precise = True  # Whether the LPs kept each level clear of rounding.
         self.exact = True
 
     @property
@@ -122,7 +123,8 @@ class FairRun:
         if amounts.shape[0] > MOST_PEOPLE or not oracles or (found.solutions.data % 1).any():
             gets = amounts @ (found.weights @ found.solutions)
             worst = gets[gets != 0].min(initial=np.inf)
-            return found._replace(stopped="stalled") if abs(worst) < faint / 10 else found
+            doubtful = abs(worst) < faint / 10 or not self._precise
+            return found._replace(stopped="stalled") if doubtful else found
         self._checked.append(ask := oracles[-1].checked())
         known = found.solutions[: amounts.shape[0] + 1]
         return Mixture(
@@ -146,7 +148,7 @@ class FairRun:
         if direct and self._given is None and (polytope := problem.relaxation.polytope):
             try:
                 with time_budget(_FOR_THE_POINT * time_left()):
-                    point, stopped = fairest_point(
+                    point, stopped, self._precise = fairest_point(
                         amounts, polytope, leximin=leximin or deep, skip_zero=skip_zero, alike=alike
                     )
                 with time_budget(_AFTER_CTRL_C if stopped == "interrupted" else None):
@@ -167,7 +169,7 @@ class FairRun:
         self._checked += checked
         search = FairSearch(amounts, checked, lambda level: self._report(level * unit))
         found = Mixture(*search.run(leximin=leximin, skip_zero=skip_zero, ceiling=ceiling))
-        self._unreached = search.unreached
+        self._unreached, self._precise = search.unreached, search.precise
         return found
 
     def _with_unreachable(self, found: Mixture) -> tuple[Mixture, Indices]:

@@ -58,7 +58,7 @@ def _relaxed_level(problem: Problem, amounts: csr_array) -> float:
         return np.inf
     alike = twin_coordinates(polytope, amounts)
     try:
-        point, stopped = fairest_point(
+        point, stopped, _ = fairest_point(
             amounts, polytope, leximin=False, skip_zero=False, alike=alike
         )
     except OutOfTimeError:

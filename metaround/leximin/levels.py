@@ -13,18 +13,22 @@ from metaround.relaxation.polytope import Polytope
 PRECISION = 1e-9
 _PRIMAL_SIMPLEX = 4
 
+_LEVERAGE = 1e4
+"""Prices that add up to more turn the rounding of a floor into an error that shows."""
+
 
 class Levels:
     """Maximise the `level` that all `free` people reach, while the others keep their `floors`.
 
     A point z of `polytope` gives the people ``amounts @ z``. After a solve, `prices` is the dual
     solution: it adds up to 1 over the free people, and those with a positive price cannot rise.
+    `precise` says that no level so far can owe anything to rounding in the floors below it.
     """
 
     def __init__(self, amounts: csr_array, polytope: Polytope, *, growing: bool = False) -> None:
         people, polytope = amounts.shape[0], polytope.balanced()
         self.free, self.floors = np.ones(people, np.bool_), np.zeros(people)
-        self._held = ~self.free
+        self._held, self.precise = ~self.free, True
         self.level, self.prices, self.z = -np.inf, np.zeros(people), np.empty(0)
         whole = Polytope.of(
             block_array([[csr_array(-np.ones((people, 1))), amounts], [None, polytope.matrix]]),
@@ -58,6 +62,7 @@ class Levels:
             if status in (Status.kOptimal, Status.kTimeLimit):
                 break
             self._hold(self._held, self.floors - give)
+            self.precise &= give == 0
             model.clearSolver()
             status = run(model)
         if status == Status.kTimeLimit:
@@ -68,6 +73,8 @@ class Levels:
         values = np.array(solution.col_value)
         self.level, self.z = float(values[0]), values[1:]
         self.prices = np.maximum(np.array(solution.row_dual[: len(self.free)]), 0.0)
+        short = (self.floors - solution.row_value[: len(self.free)])[self._held]
+        self.precise &= bool(self.prices.sum() <= _LEVERAGE and short.max(initial=0.0) <= 1e-10)
 
     def settle(self, prices: Vector) -> None:
         """Hold at this level the free people whom the optimal `prices` show to be stuck."""

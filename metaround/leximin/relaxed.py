@@ -18,6 +18,7 @@ class Fairest(NamedTuple):
 
     point: Vector
     stopped: Stopped
+    precise: bool  # See `Levels`.
 
 
 def fairest_point(
@@ -61,4 +62,4 @@ def fairest_point(
         stopped = stop_reason(reason)
     point = spread @ np.clip(levels.z, part.lower, part.upper)[: len(first)]
     is_whole = np.abs(point - np.rint(point)) <= 1e-11
-    return Fairest(np.where(is_whole, np.rint(point), point), stopped)
+    return Fairest(np.where(is_whole, np.rint(point), point), stopped, levels.precise)

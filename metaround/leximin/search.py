@@ -83,6 +83,7 @@ class FairSearch:
         self._columns = 0  # Those of the pool's solutions that the LP has.
         self.unreached: Mask | None = None  # Those to whom no oracle gives anything, once known.
         self.ceiling = np.inf  # An exact oracle has shown that the first level is no higher.
+        self.precise = True  # See `Levels`.
 
     def offer(self, solution: Vector) -> None:
         """Let the search start from a solution that is known already."""
@@ -180,6 +181,6 @@ class FairSearch:
             levels.add_solution(self._amounts @ self._pool.dense(k))
         self._columns = len(self._pool)
         levels.solve()
-        self._weights = levels.z
+        self._weights, self.precise = levels.z, levels.precise
         if self._report is not None:
             self._report(float(np.where(levels.free, levels.level, levels.floors).min()))
