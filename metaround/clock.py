@@ -1,16 +1,18 @@
 """The time limit of the running call, where the solvers deep inside it can see it."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from math import inf
-from threading import Event, Thread
 from time import monotonic
-from typing import ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
-from metaround.arrays import Stopped
 from metaround.errors import MetaroundError
+
+if TYPE_CHECKING:  # It loads numpy, which `--help` does without.
+    from metaround.arrays import Stopped
 
 _deadline = ContextVar("deadline", default=inf)
 
@@ -42,13 +44,18 @@ def time_left() -> float:
     return _deadline.get() - monotonic()
 
 
-def stop_reason(error: BaseException) -> Stopped:
+def stop_reason(error: BaseException) -> "Stopped":
     """Why a search ended, from the Ctrl-C or the `OutOfTimeError` that ended it."""
     return "interrupted" if isinstance(error, KeyboardInterrupt) else "time_limit"
 
 
-class SolverThread(Thread):
+class SolverThread(threading.Thread):
     """Runs a solver, which may not look at the clock or at Ctrl-C for many seconds."""
+
+
+def is_a_solver_running() -> bool:
+    """Whether one is, in any thread. Python does not exit before it ends."""
+    return any(isinstance(thread, SolverThread) for thread in threading.enumerate())
 
 
 def watched(work: Callable[[], Result], stop: Callable[[], object]) -> Result:
@@ -57,7 +64,7 @@ def watched(work: Callable[[], Result], stop: Callable[[], object]) -> Result:
     Either of those calls `stop` and raises. The work may then still be running, so `stop` must
     also keep others away from whatever it uses.
     """
-    done, results, errors = Event(), list[Result](), list[Exception]()
+    done, results, errors = threading.Event(), list[Result](), list[Exception]()
 
     def record() -> None:
         try:

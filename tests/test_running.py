@@ -15,7 +15,7 @@ import pytest
 from scipy.sparse import coo_array
 
 import metaround as mr
-from metaround.clock import OutOfTimeError, SolverThread, interruptible, time_budget, watched
+from metaround.clock import OutOfTimeError, interruptible, is_a_solver_running, time_budget, watched
 from metaround.limits import require_list
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
@@ -106,7 +106,7 @@ def test_ctrl_c_ends_a_solve_and_spoils_nothing(conic):
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def press():
-        while not any(isinstance(thread, SolverThread) for thread in threading.enumerate()):
+        while not is_a_solver_running():
             threading.Event().wait(0.01)
         os.kill(os.getpid(), signal.SIGINT)
 
@@ -124,9 +124,8 @@ def test_ctrl_c_ends_a_solve_and_spoils_nothing(conic):
 
 
 def join_solvers():
-    for thread in threading.enumerate():
-        if isinstance(thread, SolverThread):
-            thread.join()
+    while is_a_solver_running():
+        threading.Event().wait(0.01)
 
 
 def test_ctrl_c_in_a_kernel_stays_ctrl_c():
@@ -156,6 +155,10 @@ BILLION = range(10**9)
         lambda: mr.Relaxation(cp.Variable(10**9)),
         lambda: mr.metaround(BILLION, abs),
         lambda: mr.metaround_many(BILLION, abs),
+        lambda: mr.Quotas(BILLION, 3),
+        lambda: mr.fair(mr.Experts(2), shares=coo_array((10**9, 2))),
+        lambda: mr.fair(mr.Experts(2), shares={"ann": BILLION}),
+        lambda: mr.backtest(mr.Experts(2), [[1, 2]], seed=BILLION),
         lambda: require_list(count(), "An endless list", 99),
     ],
 )

@@ -8,6 +8,7 @@ from typing import Any
 
 from metaround.api.workers import in_parallel, worker_count
 from metaround.errors import MetaroundError, require_whole
+from metaround.limits import require_list
 from metaround.online.backtest import Record, Report, play_against, play_together
 from metaround.online.foreign import LearnerLike, build, label_of
 from metaround.online.hindsight import Hindsight, Played
@@ -85,7 +86,7 @@ def backtest(
     if callable(losses) and rounds is None:
         raise MetaroundError("An adversary needs rounds=, the number of rounds to play.")
     source = losses if callable(losses) else losses_of(losses, problem, rounds)
-    seeds = list(seed) if isinstance(seed, Iterable) else [seed]
+    seeds = require_list(seed, "The seeds") if isinstance(seed, Iterable) else [seed]
     jobs = [(label, given, s) for label, given in _labelled(learner).items() for s in seeds]
     if not jobs:
         raise MetaroundError("There is nothing to run. Give at least one learner and one seed.")

@@ -7,6 +7,7 @@ imports them all, so they import anything heavy inside their functions.
 import importlib
 import io
 import logging
+import os
 import pkgutil
 import sys
 from collections.abc import Iterator
@@ -56,6 +57,19 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         command.name = cmd_name
         return command
+
+    def __call__(self, *args: Any, **options: Any) -> NoReturn:
+        """Run as a program. It ends at once, also if a solver that was abandoned has not."""
+        try:
+            self.main(*args, **options)
+        except SystemExit as ended:
+            from metaround.clock import is_a_solver_running
+
+            if is_a_solver_running():
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(int(ended.code or 0))
+            raise
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

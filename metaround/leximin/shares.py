@@ -9,7 +9,13 @@ from scipy.sparse import csr_array, issparse
 from metaround.arrays import Vector
 from metaround.coordinates import Coordinates, as_floats, is_pandas
 from metaround.errors import MetaroundError
-from metaround.limits import MAX_LOSS, MAX_SHARE_RATIO
+from metaround.limits import (
+    MAX_COORDINATES,
+    MAX_LOSS,
+    MAX_SHARE_RATIO,
+    require_at_most,
+    require_few,
+)
 from metaround.problem import Problem
 
 
@@ -66,6 +72,7 @@ def require_resolved(people: Coordinates, shares: csr_array, mean: Vector) -> No
 
 def _from_array(shares: Any, coordinates: Coordinates | None) -> csr_array:
     given = shares if issparse(shares) else as_floats(shares, "shares")
+    require_at_most(given.shape[0] if given.ndim else 0, MAX_COORDINATES, "People with shares")
     if coordinates is not None:
         if given.ndim < 2 or given.shape[1:] not in (coordinates.shape, (coordinates.n,)):
             raise MetaroundError(
@@ -85,6 +92,7 @@ def _from_dict(shares: Mapping[Hashable, Any], coordinates: Coordinates) -> csr_
             raise MetaroundError(
                 f"The shares of {person!r} must be a list of coordinates, or a dict of amounts."
             )
+        require_few(own, f"The shares of {person!r}")
         try:
             entries = dict(own) if hasattr(own, "keys") else dict.fromkeys(own, 1.0)
         except TypeError:
