@@ -2,17 +2,24 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum
 
 from metaround.arrays import Vector
 from metaround.labels import fold
 from metaround.tables.numbers import is_error, is_missing, is_number
-from metaround.tables.table import Table
+from metaround.tables.table import JOINT, Table
 from metaround.text import quoted
 
-_YES = ("yes", "y", "true", "ja", "oui", "si", "sí", "wahr", "vrai", "✓", "✔", "☑", "✅")
-_NO = ("no", "n", "false", "nein", "nee", "non", "falsch", "faux", "✗", "✘", "☐", "❌")
+_YES = {
+    *("yes", "y", "true", "ja", "oui", "si", "sí", "sì", "sim", "tak", "evet", "да", "是"),
+    *("wahr", "vrai", "verdadero", "vero", "✓", "✔", "✔️", "☑", "✅", "👍"),
+}
+_NO = {
+    *("no", "n", "false", "nein", "nee", "nej", "nei", "non", "não", "nie", "нет", "否"),
+    *("falsch", "faux", "falso", "✗", "✘", "☐", "❌", "👎"),
+}
 # Words that rule a row in or out, though not plainly enough to be read.
 _VERDICT = re.compile(
     r"(yes|no|not|can'?t|cannot|never)\b.*|[xtf*+]|ok|maybe|if need be|on|off|in|out|open|closed"
@@ -54,6 +61,8 @@ def kind_of(table: Table, column: int) -> Kind:
         return Kind.NUMBERS
     if any(map(is_error, filled)):
         return Kind.ERRORS
+    if {"f", "m"} <= set(map(fold, filled)):  # Female and male, so this f is not false.
+        return Kind.TEXT
     kinds: Counter[Kind] = Counter()
     for cell, count in filled.items():
         kinds[_kind_of_text(fold(cell))] += count
@@ -74,9 +83,9 @@ def _kind_of_text(text: str) -> Kind:
 def mark_of(cell: str) -> bool | None:
     """Whether `cell` says yes or no; None if it says neither."""
     text = fold(cell)
-    if text in (*_YES, "1", "1.0", "1,0"):
+    if text in _YES or text in ("1", "1.0", "1,0"):
         return True
-    return False if text in (*_NO, "0", "0.0", "0,0") else None
+    return False if text in _NO or text in ("0", "0.0", "0,0") else None
 
 
 def rank_of(cell: str) -> int | None:
@@ -101,24 +110,32 @@ def amounts(table: Table, column: int, *, allow_missing: bool = False) -> Vector
     """A column as numbers, which may all bear one unit, or all be durations such as 1:30."""
     starts_plainly = not len(table) or is_number(table.row(0)[column])
     if not starts_plainly and kind_of(table, column) is Kind.UNITS:
-        cells = table.column(column)
-        split = [None if is_missing(cell) else _without_unit(cell) for cell in cells]
-        first = next(i for i, parts in enumerate(split) if parts)
-        units = [parts and parts[1] for parts in split]
-        for i, unit in enumerate(units):
-            if unit is not None and (not unit or unit != units[first]):
-                title = quoted(table.header[column])
-                raise table.error(
-                    i,
-                    f"{quoted(cells[i])} in column {title} is not a number in the column's one "
-                    f"unit. Write plain numbers, or leave the column out with --ignore {title}.",
-                )
-        records = [parts[0] if parts else "" for parts in split]
-        table, column = replace(table.select([column]), records=records, places=[0]), 0
+        table = without_unit(table, [column])
     return table.numbers(column, allow_missing=allow_missing)
 
 
-def _without_unit(cell: str) -> tuple[str, str]:
+def without_unit(table: Table, columns: Sequence[int]) -> Table:
+    """The table with bare numbers in `columns`, all of whose cells must bear the same unit."""
+    records, shared = [], None
+    for i, row in enumerate(table.rows()):
+        cells = dict(zip(table.places, row, strict=True))
+        for j in columns:
+            if is_missing(row[j]):
+                continue
+            cells[table.places[j]], unit = _number_and_unit(row[j])
+            shared = shared or unit
+            if not unit or unit != shared:
+                title = quoted(table.header[j])
+                raise table.error(
+                    i,
+                    f"{quoted(row[j])} in column {title} is not a number in the one unit of all. "
+                    f"Write plain numbers, or leave the column out with --ignore {title}.",
+                )
+        records.append(JOINT.join(cells.get(place, "") for place in range(max(cells) + 1)))
+    return replace(table, records=records)
+
+
+def _number_and_unit(cell: str) -> tuple[str, str]:
     """The number and its unit, which is empty if the cell is not of that form."""
     if clock := _CLOCK.fullmatch(cell):
         minutes = 60 * int(clock[1]) + int(clock[2])

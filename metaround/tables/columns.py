@@ -9,7 +9,8 @@ from collections.abc import Collection
 from itertools import islice
 
 from metaround.tables.cells import Kind, kind_of, mark_of
-from metaround.tables.names import GAIN_WORDS, is_unnamed, title_of, words_of
+from metaround.tables.names import GAIN_WORDS, LOSS_WORDS, is_unnamed, title_of, words_of
+from metaround.tables.numbers import is_whole
 from metaround.tables.table import Table
 from metaround.text import quoted
 
@@ -20,11 +21,12 @@ _BOOKKEEPING = re.compile(
     r"(.* )?(name|e ?mail( address)?|phone( number)?|address|url|date|timestamp|updated)|year"
     r"|(start|completion|modified) time"
 )
+_FEATURE = re.compile(r"age( group)?|gender|sex|class|form|grade|year group|zip|post ?code")
 _RULE = re.compile(
     r"\b((un|in)?(availab|eligib|activ)\w*|allowed|permitted|forbidden|blocked|conflicts?|coi|open"
     r"|closed|enabled|disabled|usable|(in|ex)clude\w*|status|required|mandatory|must|fixed|can"
     r"|one ?way|two ?way|direct(ed|ion)|bidirectional|valid|selected|covered|qualified"
-    r"|depart(s|ure)|arriv\w+)\b"
+    r"|depart(s|ure)|arriv\w+|alternatives?|backup|fallback)\b"
 )
 _LIMIT = re.compile(r"\b(capacit\w+|seats|demand|quantity|qty|copies|count|stock|limit|min|max)\b")
 _WORTH = re.compile(
@@ -78,7 +80,11 @@ class Columns:
         table = self.table
         kinds = _ADDS_UP[:1] if table.file.inputs.trusting else _ADDS_UP
         found = [
-            j for j in self.left if not is_harmless(table.header[j]) and kind_of(table, j) in kinds
+            j
+            for j in self.left
+            if not is_harmless(table.header[j])
+            and kind_of(table, j) in kinds
+            and (table.file.inputs.trusting or not is_index(table, j))
         ]
         if len(found) != 1:
             return None
@@ -117,20 +123,50 @@ def set_aside(table: Table, columns: Collection[int], *, spare_numbers: bool = F
     Columns(table.select(sorted(columns))).settle(spare_numbers=spare_numbers)
 
 
+def skip_features(table: Table, columns: list[int], people: list[str]) -> list[int]:
+    """Those of `columns`, such as age, that only describe the `people`. They count as ignored."""
+    features = [
+        j
+        for j in columns
+        if _FEATURE.fullmatch(words_of(table.header[j]))
+        and len(set(zip(people, table.column(j), strict=True))) == len(set(people))
+    ]
+    table.file.ignored.update(dict.fromkeys(table.header[j] for j in features))
+    return features
+
+
 def require_cost(table: Table, title: str) -> None:
     """Refuse to make small a column whose title says that more is better."""
-    chosen = table.file.inputs.chosen.get("value", "")
-    if title_of(title) in GAIN_WORDS and title_of(title) != title_of(chosen):
+    if title_of(title) in GAIN_WORDS:
+        _require_chosen(table, title, better="more", made="small")
+
+
+def require_gain(table: Table, title: str) -> None:
+    """Refuse to make large a column whose title says that less is better."""
+    if title_of(title) in LOSS_WORDS:
+        _require_chosen(table, title, better="less", made="large")
+
+
+def _require_chosen(table: Table, title: str, *, better: str, made: str) -> None:
+    if title_of(title) != title_of(table.file.inputs.chosen.get("value", "")):
         table.doubt(
             None,
-            f"more seems better in the column {quoted(title)}, but this problem makes its "
-            f"numbers small. To go ahead, give --value {quoted(title)}.",
+            f"{better} seems better in the column {quoted(title)}, but this problem makes its "
+            f"numbers {made}. To go ahead, give --value {quoted(title)}.",
         )
 
 
 def is_identifier(title: str) -> bool:
     """Whether the numbers under `title` would only tell the rows apart."""
     return title == "#" or _IDENTIFIER.fullmatch(words_of(title)) is not None
+
+
+def is_index(table: Table, column: int) -> bool:
+    """Whether this is the untitled index that pandas and R write, perhaps filtered or sorted."""
+    if table.places[column] != 0 or not is_unnamed(table.header[column]):
+        return False
+    cells = table.column(column)
+    return all(map(is_whole, cells)) and len(set(cells)) == len(cells)
 
 
 def is_remark(title: str) -> bool:
@@ -154,7 +190,7 @@ def _what_matters(table: Table, j: int, names: Collection[str], spare_numbers: b
     marks = {mark_of(cell) for cell in islice(cells, 20)}
     if is_remark(title) and kind is Kind.MARKS and marks == {True, False}:
         return str(kind.value)
-    if kind is Kind.EMPTY or is_harmless(title):
+    if kind is Kind.EMPTY or is_harmless(title) or is_index(table, j):
         return None
     if kind in _ADDS_UP and spare_numbers and (None in marks or not is_rule(title)):
         return None

@@ -39,7 +39,7 @@ def read_grid(path: FilePath, *, expected: Collection[str] = (), spaces: bool = 
     known = _Known([*expected, *inputs.chosen.values(), *inputs.ignore])
     content = inputs.content(file) if file is path else content_of(file)
     if isinstance(content, bytes):
-        separator, records = "\t", sheet_records(file, content)
+        separator, records = "\t", sheet_records(file, content, known.count)
     else:
         separator, records = _text_records(content, file.path, known, spaces)
     del content  # The records take its place in memory.

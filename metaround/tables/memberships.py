@@ -14,7 +14,7 @@ from metaround.tables.matching import require_distinct
 from metaround.tables.names import COST_WORDS, is_summary, is_unnamed, title_of
 from metaround.tables.numbers import is_number, parse_number
 from metaround.tables.pairs import pair_columns
-from metaround.tables.report import counted, say_read
+from metaround.tables.report import counted, say_read, side_and_header
 from metaround.tables.spelling import people_in, require_one_spelling, without_filler
 from metaround.tables.table import Table
 from metaround.text import FilePath, quoted
@@ -134,7 +134,7 @@ def _matrix(table: Table, more_is_better: bool) -> Memberships:
     say_read(
         table.file,
         f"{counted(len(names), 'set')} of {counted(len(items), 'item')}",
-        names=f"column {quoted(table.header[0])} and the header",
+        names=side_and_header(table.header[0]),
         numbers=numbers,
         more_is_better=more_is_better if numbers else None,
     )

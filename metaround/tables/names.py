@@ -8,15 +8,17 @@ from metaround.labels import fold
 NAME_WORDS = ("name", "id", "label", "coordinate", "variable", "set", "item", "expert", "key")
 COST_WORDS = ("cost", "weight", "price", "length", "distance", "value")
 GAIN_WORDS = ("gain", "score", "utility", "points", "profit", "benefit", "reward")
+LOSS_WORDS = ("cost", "loss", "penalty", "distance", "rank")
 VALUE_WORDS = ("x", "loss", "gain", "probability", "share", *COST_WORDS)
 
 _TOTAL = re.compile(
     r"(grand|sub|overall|row|column)? ?totals?|gesamt(summe|ergebnis)?|totaal|total général"
-    r"|.+ (sub ?)?total"
+    r"|insgesamt|totale|totalt|sous total|.+ (sub ?)?total"
 )
 _SUMMARY = re.compile(
     r"sum|summe|mean|average|avg|median|overall|(sum|average|count) of .+|(sub ?)?total (all|of .+"
     r"|\d.*|costs?|hours|score|value|weight|people|persons|students|places|seats|result|sum|per .+)"
+    r"|moyenne|mittelwert|durchschnitt|promedio|gemiddelde|итого|合[计計]"
 )
 _UNKNOWN = re.compile(
     r"|n ?a|n ?k|na[nt]|null|nil|none|no|unknown|missing|blank|tb[acd]|xxx+|withheld|anonymous"

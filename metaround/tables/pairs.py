@@ -7,7 +7,7 @@ from typing import NamedTuple
 from metaround.arrays import Vector
 from metaround.labels import fold, listed
 from metaround.tables.cells import amounts, is_list
-from metaround.tables.columns import Columns, is_harmless, is_remark, require_cost
+from metaround.tables.columns import Columns, is_harmless, is_remark, require_cost, require_gain
 from metaround.tables.layout import read_grid
 from metaround.tables.names import COST_WORDS, is_unnamed, title_of
 from metaround.tables.numbers import is_number, is_whole
@@ -58,8 +58,13 @@ class Pairs(NamedTuple):
             say_read(table.file, what, names=names, numbers=numbers, more_is_better=more_is_better)
 
 
-def read_edges(path: FilePath, *, more_is_better: bool | None = None) -> Edges:
-    """Read rows of source, target and, optionally, weight."""
+def read_edges(
+    path: FilePath, *, more_is_better: bool | None = None, refuse_costs: bool = False
+) -> Edges:
+    """Read rows of source, target and, optionally, weight.
+
+    `refuse_costs` is for a problem that seeks gains, and that a user may expect to seek low costs.
+    """
     grid = read_grid(path, expected=(*SOURCES[:-1], *_TARGETS[:-1], *COST_WORDS))
     pairs = pair_columns(grid, SOURCES, _TARGETS, _WEIGHTS)
     columns, first, second, weight = pairs
@@ -71,6 +76,8 @@ def read_edges(path: FilePath, *, more_is_better: bool | None = None) -> Edges:
     require_one_spelling(table.select([first, second]), [*sources, *targets])
     if more_is_better is False and weight is not None:
         require_cost(table, table.header[weight])
+    if refuse_costs and weight is not None:
+        require_gain(table, table.header[weight])
     nodes = {*sources, *targets}
     columns.settle(nodes, spare_numbers=pairs.value_is_decisive)
     weights = None if weight is None else amounts(table, weight)

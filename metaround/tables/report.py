@@ -45,6 +45,11 @@ def counted(count: int, one: str, many: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
+def side_and_header(corner: str) -> str:
+    """Where the names of a matrix are."""
+    return f"column {quoted(corner)} and the header" if corner else "the side and the header"
+
+
 def _columns(titles: Sequence[str] | str) -> str:
     if isinstance(titles, str):
         return titles

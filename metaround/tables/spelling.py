@@ -12,7 +12,9 @@ from metaround.tables.numbers import is_error
 from metaround.tables.table import Table
 from metaround.text import quoted
 
-_HINT_OF_SUM = re.compile(r"\b(total|totaal|sum|gesamt|alle?\b|overall)|[Σ∑]|^$", re.IGNORECASE)
+_HINT_OF_SUM = re.compile(
+    r"\b(total|totaal|sum|somm?[ae]?\b|(ins)?gesamt|razem|alle?\b|overall)|[Σ∑]|^$", re.IGNORECASE
+)
 _UNTICKED = ("", "false", "falsch", "faux", "falso", "☐", "-")
 
 

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
@@ -28,14 +28,19 @@ _FILLED_CELL = re.compile(rb"<(?:\w+:)?c\s[^>]*?\br=[\"']([A-Z]{1,3})(\d{1,9})[\
 _BARE_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ElementTree.ParseError)
 
+Merit = Callable[[list[str]], int]
 
-def sheet_records(file: TableFile, data: bytes) -> Iterator[tuple[int, str]]:
-    """Number the rows of the sheet that holds the table."""
+
+def sheet_records(file: TableFile, data: bytes, merit: Merit) -> Iterator[tuple[int, str]]:
+    """Number the rows of the sheet that holds the table.
+
+    `merit` counts the cells that the reader expects. It chooses among sheets that the user named.
+    """
     import python_calamine as calamine
 
     try:
         book = _Workbook(file, data)
-        sheet = book.table_sheet()
+        sheet = book.table_sheet(merit)
     except (calamine.CalamineError, KeyError, ValueError, *_DAMAGE) as error:
         raise MetaroundError(f"{file} is not a whole xlsx workbook: {error}.") from error
     if sheet is None or sheet.start is None:
@@ -69,10 +74,10 @@ class _Workbook:
         self._visible = [about.name for about in sheets if about.visible == shown]
         self._loaded: dict[str, CalamineSheet] = {}
 
-    def table_sheet(self) -> "CalamineSheet | None":
+    def table_sheet(self, merit: Merit) -> "CalamineSheet | None":
         """The sheet that the user named, or else the only one that could hold the table."""
         file = self._file
-        name = file.sheet or self._named() or self._only()
+        name = file.sheet or self._named(merit) or self._only()
         if name is None:
             return None
         if len(self._names) > 1:
@@ -80,8 +85,8 @@ class _Workbook:
         self._require_computed(name)
         return self._sheet(name)
 
-    def _named(self) -> str | None:
-        """The first of the user's sheets that is not another table's."""
+    def _named(self, merit: Merit) -> str | None:
+        """Of the user's sheets that are not another table's, the one most like this table."""
         file = self._file
         spelling = {fold(name): name for name in self._names}
         taken = {other.sheet for other in file.sharers()}
@@ -92,14 +97,15 @@ class _Workbook:
             and name not in taken
         }
         names = list(asked)
-        if file.signs and file.sharers():
+        if file.signs and None in taken:  # Leave the others to a table that has no sheet yet.
             names = [name for name in names if self._has(name, file.signs)]
         for other in file.sharers():
             names = [name for name in names if not self._has(name, other.signs)] or names
         if not names:
             return None
-        file.inputs.used["sheet", asked[names[0]]] = file
-        return names[0]
+        best = max(names, key=lambda name: merit(self._top(name)))
+        file.inputs.used["sheet", asked[best]] = file
+        return best
 
     def _only(self) -> str | None:
         file = self._file
@@ -120,8 +126,11 @@ class _Workbook:
         return names[0] if names else None
 
     def _has(self, name: str, titles: Collection[str]) -> bool:
-        top = self._sheet(name).to_python(nrows=10) if titles else []
-        return any(title_of(_text(cell)) in titles for row in top for cell in row)
+        return bool(titles) and any(title_of(cell) in titles for cell in self._top(name))
+
+    def _top(self, name: str) -> list[str]:
+        """The cells of the first rows, among which is the header."""
+        return [_text(cell) for row in self._sheet(name).to_python(nrows=10) for cell in row]
 
     def _sheet(self, name: str) -> "CalamineSheet":
         if name not in self._loaded:

@@ -22,7 +22,7 @@ from metaround.tables.matching import (
 )
 from metaround.tables.names import NAME_WORDS, VALUE_WORDS, is_unnamed
 from metaround.tables.numbers import is_missing, is_number
-from metaround.tables.report import counted, say_read
+from metaround.tables.report import counted, say_read, side_and_header
 from metaround.tables.rounds import without_time
 from metaround.tables.spelling import without_filler
 from metaround.tables.table import JOINT, Table
@@ -181,7 +181,7 @@ def _matrix(table: Table, labels: Labels) -> _Found:
             given[i] = value
     vector = np.full(len(labels), np.nan)
     vector[list(given)] = list(given.values())
-    return _Found(vector, f"column {quoted(table.header[0])} and the header")
+    return _Found(vector, side_and_header(table.header[0]))
 
 
 def _long(grid: Table, labels: Labels, spare_rows: bool) -> _Found:

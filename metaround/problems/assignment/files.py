@@ -15,6 +15,7 @@ from metaround.problems.assignment.offers import Offers, direction
 from metaround.problems.assignment.pairs import PEOPLE, PLACES, VALUES, lists_pairs, read_pairs
 from metaround.problems.source import Source
 from metaround.tables import Table, TableFile, counted, read_vector, say_read
+from metaround.tables.cells import Kind, kind_of
 from metaround.tables.layout import read_grid
 from metaround.tables.names import title_of
 from metaround.tables.numbers import is_amount
@@ -95,8 +96,15 @@ def _offers(table: Table, sense: str | None, optional: bool) -> Offers:
         return read_marks(table)
     if lists_pairs(numbered):
         return read_pairs(numbered, sense)
-    named = any(title_of(title) in PEOPLE for title in numbered.header)
-    return read_matrix(numbered if named else table, sense)
+    return read_matrix(numbered if _has_names(numbered) else table, sense)
+
+
+def _has_names(table: Table) -> bool:
+    """Whether a matrix names its people without the index that pandas writes."""
+    if any(title_of(title) in PEOPLE for title in table.header):
+        return True
+    distinct = len(set(table.column(0))) == len(table)
+    return distinct and kind_of(table, 0) is Kind.TEXT and not table.file.inputs.trusting
 
 
 def _sizes(people: int, places: int) -> str:

@@ -4,32 +4,36 @@ import re
 
 import numpy as np
 
-from metaround.arrays import Vector
 from metaround.labels import listed
 from metaround.problems.assignment.marks import permitted
 from metaround.problems.assignment.offers import Offers, direction
 from metaround.problems.assignment.pairs import PEOPLE, VALUES
+from metaround.problems.assignment.strays import (
+    require_amounts,
+    require_no_sums,
+    require_people_and_places,
+)
 from metaround.tables import Table
-from metaround.tables.cells import Kind, kind_of
-from metaround.tables.columns import Columns, is_harmless, is_identifier, is_remark, set_aside
+from metaround.tables.cells import Kind, kind_of, without_unit
+from metaround.tables.columns import (
+    Columns,
+    is_harmless,
+    is_identifier,
+    is_remark,
+    set_aside,
+    skip_features,
+)
 from metaround.tables.matching import matrix_body, require_distinct
 from metaround.tables.names import GAIN_WORDS, is_unnamed, title_of, words_of
-from metaround.tables.numbers import is_amount
+from metaround.tables.numbers import is_amount, is_number
 from metaround.tables.people import is_own_id, require_nobody_twice
-from metaround.tables.spelling import people_in, sums_up
-from metaround.text import quoted
+from metaround.tables.report import side_and_header
+from metaround.tables.spelling import people_in
 
-# What a matrix may have among its places, or among its people, that is neither.
-_NO_PLACE = re.compile(
-    r"age|year( group)?|grade|gpa|priority|seniority|capacity|demand|quota|count|all|sum|mean"
-    r"|average|rank|score|cost|weight|zip|postcode|minimum|maximum|(min|max) (hours|shifts|days)"
-    r"|(.* )?(choice|preference)( .*)?"
-)
-_NO_PERSON = re.compile(
-    r"(max |min )?(capacity|capacities|seats|places|spaces|slots)|demand|needed|required|quota"
-    r"|limit|minimum|maximum|count|all"
-)
 _QUESTION = re.compile(r".{4,}\[(.+)\]")  # A form's, as in "Rate these [Art]".
+_LIKING = re.compile(  # Words that suggest gains, so that costs must not be assumed.
+    r"prefer|rating|\b(gains?|scores?|points|profits?|utilit(y|ies)|benefits?|happiness|satisfaction)\b"
+)
 
 
 def read_matrix(table: Table, sense: str | None) -> Offers:
@@ -39,7 +43,8 @@ def read_matrix(table: Table, sense: str | None) -> Offers:
     corner, is_chosen = table.header[side], "id" in table.file.inputs.chosen
     ids = [j for j in columns.left if _is_id(table.header[j]) and not table.file.inputs.trusting]
     set_aside(table, ids, spare_numbers=True)
-    body = matrix_body(table.select([side, *(j for j in columns.left if j not in ids)]), 0)
+    columns.left = [j for j in columns.left if j not in ids]
+    body = _numbers(table, side, columns.left)
     if not body.header:
         raise table.error(None, "expected a column for each place, or rows of person,place.")
     known = is_chosen or is_unnamed(corner) or title_of(corner) in PEOPLE + VALUES
@@ -52,18 +57,16 @@ def read_matrix(table: Table, sense: str | None) -> Offers:
     people = people_in(table, side)
     require_distinct(body, people)
     priced = set(body.places)
-    columns.left = [j for j in columns.left if table.places[j] not in priced]
+    columns.left = [*ids, *(j for j in columns.left if table.places[j] not in priced)]
     if not is_chosen:
         require_nobody_twice(columns, side, [])
-    _require_people_and_places(body, people, table.places[side])
+    require_people_and_places(body, people, table.places[side])
     costs = body.matrix(allow_missing=True)
-    _require_no_sums(body, people, costs)
+    require_no_sums(body, people, costs)
+    if title_of(corner) not in VALUES:
+        require_amounts(body, costs)
 
-    if (
-        sense is not None
-        or title_of(corner) in VALUES
-        or re.search("prefer|rating", corner.lower())
-    ):
+    if sense is not None or title_of(corner) in VALUES or _LIKING.search(words_of(corner)):
         title = corner
     elif np.array_equal(np.unique(costs[costs == costs]), [0, 1]):
         raise table.error(
@@ -72,10 +75,13 @@ def read_matrix(table: Table, sense: str | None) -> Offers:
             "in the corner.",
         )
     else:
-        title = body.header[0] if all(map(_QUESTION.fullmatch, body.header)) else "cost"
+        rated = all(
+            _QUESTION.fullmatch(each) or _LIKING.search(words_of(each)) for each in body.header
+        )
+        title = body.header[0] if rated else "cost"
     places = body.header if sense is None else _without_question(body.header)
-    names = f"column {quoted(corner)} and the header"
-    return Offers(people, places, costs, direction(table, title, sense), names, body.header)
+    gains = direction(table, title, sense)
+    return Offers(people, places, costs, gains, side_and_header(corner), body.header)
 
 
 def read_marks(table: Table) -> Offers:
@@ -86,8 +92,20 @@ def read_marks(table: Table) -> Offers:
     people = people_in(table, 0)
     require_distinct(body, people)
     amounts = np.where(permitted(body, table.header[0]), 0.0, np.nan)
-    names = f"column {quoted(table.header[0])} and the header"
-    return Offers(people, body.header, amounts, None, names, ())
+    return Offers(people, body.header, amounts, None, side_and_header(table.header[0]), ())
+
+
+def _numbers(table: Table, side: int, across: list[int]) -> Table:
+    """The columns of numbers among `across`, without the unit that all of them may bear."""
+    top = table.row(0)
+    worded = [j for j in across if not is_amount(top[j])]
+    features = skip_features(table, worded, table.column(side))
+    across = [j for j in across if j not in features]
+    if not any(is_number(top[j]) for j in across):
+        kinds = {j: kind_of(table, j) for j in across if not is_harmless(table.header[j])}
+        if Kind.NUMBERS not in kinds.values():
+            table = without_unit(table, [j for j in kinds if kinds[j] is Kind.UNITS])
+    return matrix_body(table.select([side, *across]), 0)
 
 
 def _without_question(titles: list[str]) -> list[str]:
@@ -111,30 +129,3 @@ def _is_id(title: str) -> bool:
     words = words_of(title)
     numbering = is_identifier(title) and words not in ("code", "key", "row")
     return numbering or is_own_id(title) or words.endswith(" id")
-
-
-def _require_people_and_places(body: Table, people: list[str], side: int) -> None:
-    """`side` is the place of the names in a row. Numbers before them only describe the people."""
-    for title, place in zip(body.header, body.places, strict=True):
-        personal = is_harmless(title) and not is_remark(title) and not is_identifier(title)
-        if personal or _NO_PLACE.fullmatch(words_of(title)) or place < side < body.places[-1]:
-            body.doubt(
-                None,
-                f"the column {quoted(title)} does not look like a place. Leave it out with "
-                f"--ignore {quoted(title)}, or rename it and put it among the places.",
-            )
-    for i in sorted({0, *range(len(people))[-3:]}):
-        if _NO_PERSON.fullmatch(words_of(people[i])):
-            body.doubt(
-                i,
-                f"the row {quoted(people[i])} does not look like a person. Remove it; capacities "
-                "go in a table of their own, with --capacities.",
-            )
-
-
-def _require_no_sums(body: Table, people: list[str], costs: Vector) -> None:
-    if sums_up(people[-1], costs):
-        body.doubt(-1, f"{quoted(people[-1])} looks like a row of totals. Remove it.")
-    if sums_up(body.header[-1], costs.T):
-        title = quoted(body.header[-1])
-        body.doubt(None, f"{title} looks like totals. Leave it out with --ignore {title}.")

@@ -11,7 +11,7 @@ from metaround.problems.assignment.marks import allows, permitted
 from metaround.problems.assignment.offers import COST_TITLES, EITHER_WAY, Offers, direction
 from metaround.tables import Table
 from metaround.tables.cells import Kind, amounts, kind_of, mark_of, rank_of
-from metaround.tables.columns import Columns, is_harmless, is_identifier, is_remark
+from metaround.tables.columns import Columns, is_harmless, is_identifier, is_remark, skip_features
 from metaround.tables.matching import first_repeat
 from metaround.tables.names import GAIN_WORDS, is_unnamed, title_of
 from metaround.tables.numbers import is_missing, is_number
@@ -33,6 +33,12 @@ def lists_pairs(table: Table) -> bool:
     titles = [fold(title) for title in table.header]
     if {*titles} & {*PEOPLE} and {*titles} & {*PLACES}:
         return True
+    if (
+        title_of(titles[0]) in VALUES
+        and kind_of(table, 0) is Kind.TEXT
+        and {*titles}.isdisjoint(PEOPLE)
+    ):
+        return False  # A corner that says what the numbers are.
     chosen = fold(table.file.inputs.chosen.get("value", "cost"))
     valued = any(title in VALUES or title == chosen for title in map(title_of, titles[1:]))
     if len(titles) <= 3 and (valued or chosen in titles[1:] or {*titles[1:]} & {*PLACES}):
@@ -40,12 +46,17 @@ def lists_pairs(table: Table) -> bool:
     if len(titles) > 3 and not valued:
         return False
     # A matrix has one column of names, and no name twice.
+    repeats = len(set(table.column(0))) < len(table)
+    if len(titles) == 2 and kind_of(table, 0) is not Kind.NUMBERS:
+        return repeats or kind_of(table, 1) not in (Kind.NUMBERS, Kind.EMPTY)
     kinds = [
         kind_of(table, j) for j, title in enumerate(titles) if j == 0 or not is_harmless(title)
     ]
-    if len(titles) <= 3:
-        return sum(kind not in (Kind.NUMBERS, Kind.EMPTY) for kind in kinds) > 1
-    return kinds.count(Kind.TEXT) > 1 or len(set(table.column(0))) < len(table)
+    if len(titles) > 3:
+        return repeats or kinds.count(Kind.TEXT) > 1
+    if kinds[1:] == [Kind.UNITS, Kind.UNITS]:
+        return repeats
+    return sum(kind not in (Kind.NUMBERS, Kind.EMPTY) for kind in kinds) > 1
 
 
 def read_pairs(table: Table, sense: str | None) -> Offers:
@@ -58,6 +69,8 @@ def read_pairs(table: Table, sense: str | None) -> Offers:
     known = value is not None or chance is not None or allowed is not None or sense is not None
     sides = _sides(columns, person, headed=known or person is not None)
     cells = [people_in(table, j) for j in sides]
+    for j in skip_features(table, columns.left, cells[0]):
+        columns.take(j)
     value = _untitled_value(columns, cells) if value is None else value
     for names in cells:
         require_no_lists(table, names)
@@ -121,9 +134,12 @@ def _untitled_value(columns: Columns, cells: list[list[str]]) -> int | None:
     """Take the one column of ranks or numbers, though its title does not say what they are."""
     table = columns.table
     ranks = [j for j in columns.left if kind_of(table, j) is Kind.RANKS]
+    telling = [j for j in columns.left if not is_harmless(table.header[j])]
+    several = [kind_of(table, j) for j in telling].count(Kind.NUMBERS) > 1
     value = columns.take(ranks[0]) if len(ranks) == 1 else columns.only_numbers()
     people, places = cells
-    if value is not None and len(set(people)) == len(people) and all(map(is_number, places)):
+    like_a_matrix = len(set(people)) == len(people) and all(map(is_number, places))
+    if like_a_matrix and (several or value is not None):
         raise table.error(
             None,
             f"{listed(table.header)} could head pairs or a matrix. For pairs, name the column of "

@@ -32,7 +32,7 @@ def read_dominating_set(file: Source, *, demand: int = 1) -> DominatingSet:
 def read_matching(file: Source) -> Matching:
     if file.is_dimacs and file.has(r"a\s"):
         _Listing(file).require_both_ways()
-    return Matching(read_graph(file, more_is_better=True)[0])
+    return Matching(read_graph(file, more_is_better=True, refuse_costs=True)[0])
 
 
 def read_spanning_tree(file: Source) -> SpanningTree:
@@ -49,12 +49,17 @@ def read_hitting_set(file: Source, *, demand: int = 1) -> SetCover:
 
 
 def read_graph(
-    file: Source, *, repeats: bool = False, more_is_better: bool | None = None
+    file: Source,
+    *,
+    repeats: bool = False,
+    more_is_better: bool | None = None,
+    refuse_costs: bool = False,
 ) -> tuple[EdgeList, Vector | None]:
     """The edges, and the nodes' costs if the file has any.
 
     An edge that is listed again counts once; with `repeats`, only if it is turned round.
     `more_is_better` is about the edges' weights, and None where they play no part.
+    `refuse_costs` refuses a table that calls them costs.
     """
     costs = None
     if file.is_dimacs or _has_counts(file):
@@ -63,7 +68,7 @@ def read_graph(
     else:
         from metaround.tables import read_edges
 
-        table = read_edges(file.table, more_is_better=more_is_better)
+        table = read_edges(file.table, more_is_better=more_is_better, refuse_costs=refuse_costs)
         nodes = [node for pair in zip(table.sources, table.targets, strict=True) for node in pair]
         edges = EdgeList.between(
             table.sources, table.targets, table.weights, directed=False, nodes=nodes

@@ -14,7 +14,7 @@ from metaround.tables.spelling import sums_up, without_filler
 
 _NAMES = ("item", "name", "project", "id")
 _WEIGHTS = ("weight", "size", "cost")
-_GAINS = ("value", "profit", "gain", "votes", "score")
+_GAINS = ("value", "profit", "gain", "votes", "score", "benefit", "utility", "reward")
 
 
 def read_set_packing(file: Source, *, capacity: float = 1) -> SetPacking:
