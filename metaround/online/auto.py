@@ -11,6 +11,7 @@ from metaround.online.drawing import Blend, Certain, Choices, Drawing, pick
 from metaround.online.learner import Learner, UnsuitableError
 from metaround.online.metarounded import Metarounded
 from metaround.online.rules import Discounted, Last, Leader
+from metaround.online.state import Step
 from metaround.online.table import create
 from metaround.problem import Problem, ProblemOracle
 
@@ -76,6 +77,10 @@ class Auto(Drawing):
     @property
     def beta(self) -> float | None:
         return None if self.anchor is None else self.anchor.beta
+
+    def _untouched_by(self, step: Step) -> set[str]:
+        own = {"weights", "charged"} if step == "decide" else {"rng"}
+        return super()._untouched_by(step) | own
 
     def _lottery(self) -> Choices:
         parts: list[Choices] = [Certain(rule._current()) for rule in self._rules]

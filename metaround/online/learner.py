@@ -13,7 +13,7 @@ from metaround.online.checkpoint import Rollback
 from metaround.online.frames import split_row
 from metaround.online.plays import Plays
 from metaround.online.seen import Seen
-from metaround.online.state import Names, Stateful
+from metaround.online.state import Names, Stateful, Step
 from metaround.online.watch import RatioWatch, WatchedOracle
 from metaround.oracle import Routine
 from metaround.problem import OracleLike, Problem, ProblemOracle
@@ -178,11 +178,11 @@ class Learner(Stateful):
         """This round's solution, as a flat vector. It stays the same until `update`."""
         if self._decision is not None:
             return self._decision.copy()
-        before = self._rollback.checkpoint()
+        before = self._undo_deciding.checkpoint()
         try:
             return self._current().copy()
         except BaseException:
-            self._rollback.go_back(before)
+            self._undo_deciding.go_back(before)
             raise
 
     def update(self, loss: Any, date: Any = None, round: Any = None) -> None:
@@ -194,14 +194,15 @@ class Learner(Stateful):
         if not isinstance(loss, np.ndarray):
             loss, date, round = split_row(loss, self.problem.coordinates, date, round)
         stamp, last_rows = self.seen.new_stamp(date, round), self.seen.last_rows
-        before = self._rollback.checkpoint()
+        undo = self._undo_round if self._decision is None else self._undo_learning
+        before = undo.checkpoint()
         try:
             values = self._read(loss)
             self.cost += float(self._current() @ values)
             self._finish(self._as_losses(values))
             self.seen.add(stamp)
         except BaseException:
-            self._rollback.go_back(before)
+            undo.go_back(before)
             self.seen.forget(stamp, last_rows)
             raise
 
@@ -226,8 +227,19 @@ class Learner(Stateful):
         return resume(read_state(path), str(path), problem, oracle)
 
     @cached_property
-    def _rollback(self) -> Rollback:
-        return Rollback(self, ours=self.is_made_by_name)
+    def _undo_deciding(self) -> Rollback:
+        return Rollback(self, "decide", ours=self.is_made_by_name)
+
+    @cached_property
+    def _undo_learning(self) -> Rollback:
+        return Rollback(self, "learn", ours=self.is_made_by_name)
+
+    @cached_property
+    def _undo_round(self) -> Rollback:
+        return Rollback(self, "decide", "learn", ours=self.is_made_by_name)
+
+    def _untouched_by(self, step: Step) -> set[str]:
+        return set() if isinstance(self.oracle, WatchedOracle) else {"_watch"}
 
     def _helpers(self) -> list[object]:
         return [self.oracle]
@@ -254,17 +266,27 @@ class Learner(Stateful):
 
     def _read(self, given: Any) -> Vector:
         """The round's feedback as a checked vector, gains still positive."""
+        is_vector = type(given) is np.ndarray and given.dtype == float and given.shape == (self.n,)
+        if is_vector and self._is_usable(given):  # The usual case needs no more.
+            return np.array(given)
         what = "The loss" if self.sign > 0 else "The gain"
         values = self.problem.coordinates.vector(given, what)
         self.require_usable(values, what)
         return values
 
+    @property
+    def _lowest(self) -> float:
+        return -MAX_LOSS if self.takes_negative else 0.0
+
+    def _is_usable(self, values: Vector) -> bool:
+        # These find a NaN too, and on short vectors are several times quicker than min and max.
+        return bool(values[values.argmin()] >= self._lowest and values[values.argmax()] <= MAX_LOSS)
+
     def require_usable(self, values: Vector, what: str) -> None:
         """Refuse one round's losses or gains, which `what` names, unless the learner takes them."""
-        lowest = -MAX_LOSS if self.takes_negative else 0.0
-        if values.min() >= lowest and values.max() <= MAX_LOSS:
+        if self._is_usable(values):
             return
-        i = int(((values >= lowest) & (values <= MAX_LOSS)).argmin())
+        i = int(((values >= self._lowest) & (values <= MAX_LOSS)).argmin())
         if np.isnan(values[i]):
             reason = "the value is missing"
         elif abs(values[i]) > MAX_LOSS:

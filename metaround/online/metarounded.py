@@ -11,7 +11,7 @@ from metaround.online.descent import Descent, EntropicDescent, GradientDescent
 from metaround.online.drawing import Certain, Choices, Drawing, Listed
 from metaround.online.leaning import Leaning
 from metaround.online.learner import Learner, Needs, UnsuitableError
-from metaround.online.state import State, Stateful
+from metaround.online.state import State, Stateful, Step
 from metaround.online.table import Count, Positive
 from metaround.online.wording import ratio_text
 from metaround.oracle import CheckedOracle
@@ -24,7 +24,7 @@ _POINT_ERROR = 1e-3  # What a ratio may seem to gain from a point just outside t
 
 
 class _Warm(WarmRounding):
-    """Copies its state once for each rounding, though every round makes two checkpoints."""
+    """Copies its state once for each rounding, and not for the rounds that need none."""
 
     _copy: State | None = None
 
@@ -212,6 +212,10 @@ class Metarounded(Rounding, Drawing):
         point, relaxation = self.descent.point, self.problem.relaxation
         # The descent projects less closely than `metaround` asks of a point.
         return np.array(relaxation.project(point) if relaxation.violation(point) else point).ravel()
+
+    def _untouched_by(self, step: Step) -> set[str]:
+        own = {"descent"} if step == "decide" else {"rounder", "rng"}
+        return super()._untouched_by(step) | own
 
     def _lottery(self) -> Choices:
         point, t = self.descent.point, max(self.rounds + 1, self.horizon)

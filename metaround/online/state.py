@@ -1,13 +1,14 @@
 """What an object must remember to resume, as named arrays."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 Names = tuple[str, ...]
 State = dict[str, NDArray[Any]]
+Step = Literal["decide", "learn"]  # The two halves of a round.
 
 
 class Stateful:
@@ -30,6 +31,10 @@ class Stateful:
     def _examples(self) -> dict[str, Any]:
         """A value of the right type and shape for each attribute that is None at times."""
         return {}
+
+    def _untouched_by(self, step: Step) -> set[str]:
+        """Saved attributes that `step` only reads, so that its checkpoint need not copy them."""
+        return set()
 
     def _helpers(self) -> list[object]:
         """Objects that are not saved whole, but whose attributes a failed step must not change."""

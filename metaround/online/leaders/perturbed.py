@@ -13,6 +13,7 @@ from metaround.online.leaders import guarantees, perturbations, schedules, walk
 from metaround.online.leaders.schedules import Verdict
 from metaround.online.learner import Learner, Needs, UnsuitableError
 from metaround.online.plays import Plays
+from metaround.online.state import Step
 from metaround.online.table import Count, Positive
 from metaround.problem import ProblemOracle
 
@@ -40,6 +41,7 @@ class RandomLeader(Learner):
 
     name = "frl"
     _lazy = False
+    _draws_afresh = False  # Whether each decision has noise of its own.
     _default_schedule: schedules.Name | None = None
     _resets_oracle = False  # It is resumed before each use instead, which keeps it warm.
     _saved = ("schedule", "_meters", "_vectors", "_held", "_coins", "_memory")
@@ -90,6 +92,7 @@ class RandomLeader(Learner):
         else:
             self.schedule = schedules.Anytime(law)
         self._kind = self._kind_of_walk()
+        self._tosses = self._kind in (walk.L1_EXPONENTIAL, walk.L2_EXPONENTIAL)
         self._gauges, self._vectors = np.zeros((3, 5)), np.zeros((3, self.n))
         # The best gain may grow faster than that of the best solution known; a cost cannot.
         slope = diameter if self.sign < 0 else 0.0
@@ -116,6 +119,14 @@ class RandomLeader(Learner):
 
     def _examples(self) -> dict[str, Any]:
         return super()._examples() | {"_held": np.zeros(self.n), "_memory": np.empty(0, np.int8)}
+
+    def _untouched_by(self, step: Step) -> set[str]:
+        own = set() if step == "learn" and self._tosses else {"_coins"}
+        if step == "decide":
+            own |= {"schedule", "_meters", "_vectors"}
+            if not self._draws_afresh and self.oracle.declared.pointwise is None:
+                own.add("rng")
+        return super()._untouched_by(step) | own
 
     def _refuse_folding(self, perturbation: str, heuristic: bool) -> None:
         if self.law.euclidean or not heuristic:
@@ -182,8 +193,7 @@ class RandomLeader(Learner):
         """The walk, with the arguments that stay the same for these losses."""
         losses = losses.view()
         losses.flags.writeable = False  # Some are, and the kernel is to be compiled once.
-        tosses = self._kind in (walk.L1_EXPONENTIAL, walk.L2_EXPONENTIAL)
-        coins = self._coins.standard_exponential(len(losses)) if tosses else _NO_COINS
+        coins = self._coins.standard_exponential(len(losses)) if self._tosses else _NO_COINS
         state = self._kind, self.law.euclidean, self._gauges, self._vectors
         return partial(walk.walk, *state, losses, coins, self._questions)
 
@@ -254,6 +264,7 @@ class ExpectedLeader(RandomLeader):
     """
 
     name = "fel"
+    _draws_afresh = True
     _answer_many = None
 
     def __init__(
