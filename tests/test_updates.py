@@ -2,6 +2,7 @@
 
 import datetime
 import sys
+from functools import partial
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -97,6 +98,23 @@ def test_a_row_may_carry_its_own_date_or_number(learner):
     assert learner.memory.tolist() == [8, 4]
 
 
+def test_a_date_given_both_ways_must_be_the_same(learner):
+    with pytest.raises(mr.MetaroundError, match="but date= is 2026-06-02"):
+        learner.update({"date": "2026-06-01", "a": 1, "b": 2}, date="2026-06-02")
+    with pytest.raises(mr.MetaroundError, match="but round= is 2"):
+        learner.update({"round": 1, "a": 1, "b": 2}, round=2)
+    frame = pd.DataFrame({"a": [1], "b": [2]}, pd.to_datetime(["2026-06-01"]))
+    learner.update(frame, date="1 June 2026")
+    learner.update({"round": "3", "a": 1, "b": 2}, round=3)
+    assert (learner.rounds, learner.dates) == (2, ["2026-06-01"])
+
+
+def test_a_further_level_of_an_index_may_split_a_day():
+    days = pd.to_datetime(["2026-06-02", "2026-06-01"])
+    frame = pd.DataFrame({"a": [3, 4, 1, 2]}, pd.MultiIndex.from_product([days, ["am", "pm"]]))
+    assert mr.backtest(mr.Experts(["a"]), frame, "leader").costs.tolist() == [1, 2, 3, 4]
+
+
 def interrupted(step, lines):
     """Run `step` with a Ctrl-C after so many lines of the learners' code. Return if it came."""
     left = iter(range(lines))
@@ -141,6 +159,44 @@ def test_ctrl_c_anywhere_in_a_round_changes_nothing(case):
                 lines += 3 + lines // 10
         update(calm)
         assert as_lists(troubled) == as_lists(calm)
+
+
+def noisy(loss, rng):
+    return np.arange(3) == (loss + 1e-9 * rng.random(3)).argmin()
+
+
+MORE_CASES = {
+    "coins": ("experts", "fll:perturbation=l1-exponential"),
+    "pointwise": ("pointwise", "frl"),
+}
+
+
+@pytest.mark.parametrize("case", CASES | MORE_CASES)
+def test_a_failure_at_the_very_end_of_any_step_changes_nothing(case, monkeypatch):
+    kind, spec = (CASES | MORE_CASES)[case]
+    oracle = mr.Oracle(lambda loss: np.arange(3) == loss.argmin(), 1, 1, True, pointwise=noisy)
+    problem = mr.Problem(oracle, n=3) if kind == "pointwise" else PROBLEMS[kind]()
+    learner = mr.learner(problem, spec)
+
+    def fails_after(method, step):
+        before, real = as_lists(learner), getattr(type(learner), method)
+
+        def failing(*arguments):
+            real(*arguments)
+            raise MemoryError
+
+        with monkeypatch.context() as patch, pytest.raises(MemoryError):
+            patch.setattr(type(learner), method, failing)
+            step()
+        assert as_lists(learner) == before
+
+    for t in range(20):
+        update = partial(learner.update, loss(problem, t))
+        fails_after("_finish", update)
+        fails_after("_decide", learner.predict)
+        learner.predict()
+        fails_after("_finish", update)
+        update()
 
 
 def test_an_oracle_that_is_down_costs_no_round(triangle):

@@ -101,12 +101,15 @@ def _earlier_reading(problem: Problem) -> Problem | None:
 
 def _only_loosens(problem: Problem, earlier: Problem) -> bool:
     """Whether the two differ only in that some variables may now take more values."""
+    if not (problem.has_relaxation and earlier.has_relaxation):
+        return False
     new, old = problem.relaxation.polytope, earlier.relaxation.polytope
     return (
         new is not None
         and old is not None
         and (problem.names, problem.sense) == (earlier.names, earlier.sense)
         and np.array_equal([new.row_lower, new.row_upper], [old.row_lower, old.row_upper])
+        and new.matrix.shape == old.matrix.shape
         and (new.matrix != old.matrix).nnz == 0
         and bool(np.all((new.lower <= old.lower) & (new.upper >= old.upper)))
         and not (new.integer & ~old.integer).any()

@@ -8,6 +8,7 @@ from typing import Any
 
 from metaround.coordinates import Coordinates, is_pandas
 from metaround.errors import MetaroundError
+from metaround.online.seen import moment_of, number_of
 
 
 def _is_coordinate(key: Hashable, coordinates: Coordinates) -> bool:
@@ -19,7 +20,7 @@ def _is_coordinate(key: Hashable, coordinates: Coordinates) -> bool:
 
 
 def split_row(row: Any, coordinates: Coordinates, date: Any, number: Any) -> tuple[Any, Any, Any]:
-    """One round's losses, date and number. The last two may be entries of `row`, if not given."""
+    """One round's losses, date and number. The last two may also be entries of `row`."""
     if is_pandas(row, "DataFrame") and len(row) == 1:
         row = _only_row(row, coordinates)
     if not (isinstance(row, Mapping) or is_pandas(row, "Series")):
@@ -27,10 +28,19 @@ def split_row(row: Any, coordinates: Coordinates, date: Any, number: Any) -> tup
     when = {"date": date, "round": number}
     for key in [key for key in row.keys() if isinstance(key, str)]:  # noqa: SIM118
         word = key.strip().lower()
-        if word in when and when[word] is None and not _is_coordinate(key, coordinates):
+        if word in when and not _is_coordinate(key, coordinates):
+            if when[word] is not None and not _agree(word, when[word], row[key]):
+                raise MetaroundError(
+                    f"The losses have the {word} {row[key]}, but {word}= is {when[word]}. Give one."
+                )
             when[word] = row[key]
             row = row.drop(key) if is_pandas(row, "Series") else _without(row, key)
     return row, when["date"], when["round"]
+
+
+def _agree(word: str, given: Any, carried: Any) -> bool:
+    read = moment_of if word == "date" else number_of
+    return read(given) == read(carried)
 
 
 def _without(row: Mapping[Any, Any], key: str) -> dict[Any, Any]:
@@ -82,6 +92,8 @@ def in_time_order(frame: Any, coordinates: Coordinates) -> Any:
     rounds = None if table is None else read_rounds(table, list(range(len(sides))))
     if table is None or rounds is None or not (rounds.moments or any(titles)):
         return frame
+    if rounds.moments and index.nlevels > 1 and index.is_unique and not when:
+        return frame.iloc[rounds.order.argsort(kind="stable")]  # Other levels may split a day.
     if rounds.moments:
         dates = pd.to_datetime(rounds.moments, utc=any(at.tzinfo for at in rounds.moments))
         return _by_date(frame, dates.rename(sides[-1].name))
@@ -93,5 +105,5 @@ def _by_date(frame: Any, dates: Any) -> Any:
         raise MetaroundError(f"Row {dates.isna().argmax() + 1} of the losses has no date.")
     if dates.has_duplicates:
         repeated = dates[dates.duplicated()][0]
-        raise MetaroundError(f"The losses have two rows for the date {repeated}.")
+        raise MetaroundError(f"The losses have two rows for the date {repeated}. Keep one.")
     return frame.set_axis(dates).sort_index()

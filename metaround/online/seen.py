@@ -52,7 +52,7 @@ class Seen:
         moment = None if date is None else moment_of(date)
         if moment is not None and not self._keys.isdisjoint(_rivals_of(moment)):
             raise MetaroundError(f"The learner has already seen the date {_text_of(moment)}.")
-        whole = None if number is None else _whole(number)
+        whole = None if number is None else number_of(number)
         if whole in self.numbers:
             raise MetaroundError(f"The learner has already seen the round {whole}.")
         return Stamp(moment, whole)
@@ -104,7 +104,8 @@ def _rivals_of(moment: datetime) -> list[DateKey]:
     return [("plain", clock), ("clock" if moment.tzinfo is None else "moment", moment)]
 
 
-def _whole(number: Any) -> int:
+def number_of(number: Any) -> int:
+    """A round's number, as text or as any kind of number."""
     try:
         whole = int(number)
         if (isinstance(number, str) or whole == number) and abs(whole) < 2**63:
