@@ -11,6 +11,9 @@ from metaround.arrays import NOISE, Indices, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError, OracleError
 
+PROHIBITIVE = 1e6
+"""How many times dearer than the others a coordinate is made, to keep an oracle away from it."""
+
 _NEGATIVE_NOISE = 1e-6
 
 

@@ -11,14 +11,11 @@ from metaround.arrays import Indices, Mode, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import InfeasibleError, MetaroundError, OracleError, require_choice
 from metaround.limits import require_list
-from metaround.oracle import CheckedOracle, Oracle, Routine
+from metaround.oracle import PROHIBITIVE, CheckedOracle, Oracle, Routine
 from metaround.relaxation import Relaxation, closure_error
 from metaround.relaxation.solutions import NEARLY
 
 OracleLike = Oracle | Callable[[Vector], Any]
-
-_PROHIBITIVE = 1e6
-"""The loss that stands for an infinite one, as a multiple of all the others together."""
 
 
 @dataclass(frozen=True)
@@ -66,26 +63,34 @@ class ProblemOracle(Oracle):
             raise closure_error("solution", closed, self.problem.coordinates) from None
 
     def _avoiding(self, loss: Vector, closed: Indices) -> Vector:
-        """A routine leaves `closed` out if it can. Any other oracle finds it prohibitively dear."""
+        """A solution that is 0 at `closed`, which a routine leaves out if it can."""
         problem, oracle = self.problem, self.checked()
         support, solution = np.setdiff1d(np.arange(problem.n), closed), np.zeros(problem.n)
-        routine = oracle.routine.restrict(support) if oracle.routine and len(support) else None
-        if routine is not None:
+        if len(support):
+            routine = oracle.routine and oracle.routine.restrict(support)
+            if routine is None:
+                return self._deterred(oracle, loss, closed)
             solution[support] = routine(loss[support])
-        elif len(support):
-            if self.signed or problem.sign > 0:  # An oracle of gains alone is offered none there.
-                loss[closed] = min(_PROHIBITIVE * (float(np.abs(loss).sum()) or 1.0), 1e300)
-            if not (solution := oracle(loss))[closed].any():
-                return solution
-            stray, solution[closed] = closed[solution[closed] != 0][0], 0.0
-            if not (self.exact and (self.signed or problem.sign > 0)):
-                if problem.can_test and problem.fault(solution) is None:
-                    return solution
-                where = problem.coordinates.describe(int(stray))
-                raise OracleError(f"The {self.name} oracle chose {where}, which is closed.")
-            raise InfeasibleError
         if problem.fault(solution):  # A closed coordinate cannot be 0.
             raise InfeasibleError
+        return solution
+
+    def _deterred(self, oracle: CheckedOracle, loss: Vector, closed: Indices) -> Vector:
+        """Make `closed` prohibitively dear or, to an oracle of gains alone, worth nothing."""
+        problem = self.problem
+        takes_losses = self.signed or problem.sign > 0
+        if takes_losses:
+            loss[closed] = min(PROHIBITIVE * (float(np.abs(loss).sum()) or 1.0), 1e300)
+        solution = oracle(loss)
+        strays = closed[solution[closed] != 0]
+        if not len(strays):
+            return solution
+        if self.exact and takes_losses:
+            raise InfeasibleError
+        solution[strays] = 0.0
+        if not problem.can_test or problem.fault(solution):
+            where = problem.coordinates.describe(int(strays[0]))
+            raise OracleError(f"The {self.name} oracle chose {where}, which is closed.")
         return solution
 
 

@@ -278,3 +278,31 @@ def test_the_mip_solver_keeps_the_optimum_under_a_big_m(monkeypatch, big):
         met = cp.sum(cp.multiply(serves, flow), axis=1) >= rng.integers(1, 5, 5)
         model = mr.Model.from_cvxpy(gates, [met, cp.sum(flow, axis=0) <= big * gates])
         assert_best(model.oracle("exact")(cost), cost, solutions_of(serves))
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e-6, 1e12])
+def test_a_scale_inside_a_norm_changes_nothing(scale):
+    x, cost = cp.Variable(3, integer=True, bounds=[0, 3]), np.array([-3.0, -1.0, -7.0])
+    model = mr.Model.from_cvxpy(x, [cp.norm(scale * x) <= scale * 3.3])
+    grid = np.array(list(product(range(4), repeat=3)), float)
+    inside = (grid**2).sum(axis=1) <= 10
+    assert [model.is_solution(c) for c in grid] == inside.tolist()
+    assert_best(model.oracle("exact")(cost), cost, grid[inside])
+
+
+@pytest.mark.parametrize("big", [1e9, 1e12])
+@pytest.mark.parametrize("gates_are_coordinates", [False, True])
+def test_a_gate_that_is_barely_open_stays_in_the_relaxation(big, gates_are_coordinates):
+    flow, gate = cp.Variable(2, bounds=[0, 3]), cp.Variable(2, boolean=True)
+    rules = [flow <= big * gate, cp.sum(flow) >= 0.05, cp.sum(gate) <= 1]
+    model = mr.Model.from_cvxpy(cp.hstack([flow, gate]) if gates_are_coordinates else flow, rules)
+    x = model.relaxation.minimize(np.arange(1, model.n + 1))
+    assert model.relaxation.contains(x)
+    assert mr.metaround(x, model, slack=0.01).verify(model)
+
+
+@pytest.mark.parametrize("huge", [1e18, 1e25, 1e40])
+def test_a_huge_gain_leaves_the_rest_of_a_matching_optimal(huge):
+    edges = [("a", "b", huge), ("b", "c", 9), ("c", "d", 2), ("d", "e", 3), ("e", "f", 2)]
+    path = mr.Matching(edges)
+    assert path.oracle()(-path.cost).tolist() == [1, 0, 1, 0, 1]

@@ -89,6 +89,15 @@ def test_a_solver_that_overstays_is_told_and_left():
     assert told.is_set()
 
 
+def test_a_large_assignment_is_left_at_the_limit(monkeypatch):
+    problem, released = mr.Assignment(800), threading.Event()
+    assert problem.oracle()(-np.eye(800)).reshape(800, 800).trace() == 800
+    monkeypatch.setattr("scipy.optimize.linear_sum_assignment", lambda costs: released.wait(60))
+    with pytest.raises(OutOfTimeError), time_budget(0):
+        problem.oracle()(-np.eye(800))
+    released.set()
+
+
 def test_a_hard_integer_program_gives_its_best_at_the_limit():
     problem = bag(200, 20)
     for _ in range(2):

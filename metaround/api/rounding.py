@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from metaround.api.point import require_near, require_nonnegative
 from metaround.arrays import NOISE, Mode, Vector
 from metaround.clock import time_budget
@@ -124,8 +126,9 @@ def _require_mode(oracle: ProblemOracle, mode: Mode) -> None:
 
 
 def _point(x: Any, problem: Problem) -> Vector:
-    point = problem.coordinates.vector(x, "x", missing=0.0, signed=False, tolerance=TOLERANCE)
-    point[point <= NOISE] = 0.0
-    if problem.has_relaxation and (reason := problem.relaxation.violation(point)):
+    given = problem.coordinates.vector(x, "x", missing=0.0, signed=False, tolerance=TOLERANCE)
+    point = np.where(given <= NOISE, 0.0, given)
+    reason = problem.relaxation.violation(point) if problem.has_relaxation else None
+    if reason and problem.relaxation.violation(given):  # A big M can need what looks like noise.
         require_near(point, problem, reason)
     return point

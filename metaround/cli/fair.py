@@ -50,10 +50,10 @@ def command(
     assignment with costs, gains or --optional, to its people. Ctrl-C ends the search and gives
     the best lottery so far.
     """
-    from metaround import fair
-
     require_savable(out, file, shares, *reading.values())
     with progress("Finding fair chances") as update, limited_to(settings["time_limit"]):
+        from metaround import fair  # Loading it counts towards the time limit.
+
         problem, given = read_with_shares(file, shares, reading)
         own = None if problem.people() is None else "people"
         lottery = fair(

@@ -44,11 +44,11 @@ def command(
     FILE holds the problem. Without --point, the point is the optimum of its relaxation.
     Ctrl-C ends the search and gives the best lottery so far.
     """
-    from metaround import metaround
-
     require_savable(out, file, point, *reading.values())
     slack = settings["slack"]
     with progress("Rounding") as update, limited_to(settings["time_limit"]):
+        from metaround import metaround  # Loading it counts towards the time limit.
+
         update("reading, and finding the point")
         problem, x = read_with_point(file, point, reading)
         name = problem.oracle(oracle).name

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from math import isqrt
 from typing import Any, NamedTuple
 
@@ -33,6 +34,11 @@ class Cones:
         """Clarabel's cones for the rows after the linear ones."""
         linear = (self.equations > 0) + (self.linear > self.equations)
         return list(dims_to_solver_cones(self._dims))[linear:]
+
+    def norms(self) -> Iterator[tuple[int, int]]:
+        """The first row and the end of each second-order cone."""
+        ends = self.linear + np.cumsum([0, *self._dims.soc])
+        return pairwise(ends.tolist())
 
     def largest(self, values: Vector) -> Vector:
         """For each row, the largest of `values` among the rows of its cone."""

@@ -20,8 +20,10 @@ Status = highspy.HighsModelStatus
 
 ONLY_FRACTIONS = "fractional values meet its constraints, but no whole numbers do"
 _EXPLAINING_SECONDS = 2.0
+_DEAF_SECONDS = 0.7  # HiGHS keeps the GIL while it looks for a clash, so Ctrl-C must wait.
 _ROWS_SHOWN = 8
 _LONG = 30_000  # Entries, from which an LP may take seconds.
+_UNFELT = 1e-7  # HiGHS itself lets a row be missed by this.
 _INFINITE = 1e20  # To HiGHS, a bound of this size is none.
 
 
@@ -146,7 +148,9 @@ class LinearSolver:
         z = self.raw_optimum(cost)
         if self.integer:
             z = np.where(self.polytope.integer, np.rint(z), z)
-        z[np.abs(z) <= NOISE] = 0.0
+        tiny = np.flatnonzero((z != 0) & (np.abs(z) <= NOISE))
+        if len(tiny):  # Times a big M, such an entry is no noise.
+            z[tiny[np.abs(z[tiny]) * self.polytope.leverage[tiny] <= _UNFELT]] = 0.0
         return z.clip(self.polytope.lower, self.polytope.upper)
 
     def set_cost(self, cost: Vector) -> None:
@@ -203,14 +207,14 @@ class LinearSolver:
         model = model_of(
             self.polytope.balanced(),
             iis_strategy=int(strategy.kIisStrategyFromLp) | int(strategy.kIisStrategyIrreducible),
-            iis_time_limit=_EXPLAINING_SECONDS,
         )
         rows = []
         with suppress(OutOfTimeError), time_budget(_EXPLAINING_SECONDS):
             if (status := run(model)) == Status.kOptimal and self.integer:
                 return ONLY_FRACTIONS
-            if status != Status.kTimeLimit:
-                rows = sorted(watched(model.getIis, partial(_abandon, model))[1].row_index_)
+            if status != Status.kTimeLimit and time_left() > 0:
+                model.setOptionValue("iis_time_limit", min(_DEAF_SECONDS, time_left()))
+                rows = sorted(model.getIis()[1].row_index_)
         if not rows:
             return vague
         shown = "; ".join(map(self.polytope.describe_row, rows[:_ROWS_SHOWN]))

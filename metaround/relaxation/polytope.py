@@ -136,6 +136,13 @@ class Polytope:
         np.maximum.at(largest, rows, sizes)
         return np.where(largest > 0, smallest, 1.0), np.where(largest > 0, largest, 1.0)
 
+    @cached_property
+    def leverage(self) -> Vector:
+        """For each column, the most times that its coefficient exceeds another in the same row."""
+        entries, most = self.sizes.tocoo(), np.ones(len(self.lower))
+        np.maximum.at(most, entries.col, entries.data / self.coefficient_range[0][entries.row])
+        return most
+
     def activity(self, z: Vector) -> Vector:
         """What each row comes to for the full vector `z`."""
         return _product(self.matrix, z)

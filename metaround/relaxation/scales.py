@@ -22,7 +22,7 @@ Solve = Callable[[Polytope, Vector, Vector], Vector]
 
 _DIGITS = 1024
 
-_PROHIBITIVE = 256.0
+_BLURRING = 256.0
 """A cost this many times the answer's total blurs that total."""
 
 _VISIBLE = 1e6
@@ -38,7 +38,7 @@ def sharpened(
     """
     n, sizes, remainder = len(cost), np.abs(cost), cost
     finest = _finest(sizes) if thorough else np.inf
-    while np.abs(remainder).max() > min(_PROHIBITIVE * sizes @ np.abs(z[:n]), _VISIBLE * finest):
+    while np.abs(remainder).max() > min(_BLURRING * sizes @ np.abs(z[:n]), _VISIBLE * finest):
         best_bound = np.where(remainder > 0, polytope.lower[:n], polytope.upper[:n])
         at_best = (z[:n] == best_bound) | (remainder == 0)
         if at_best.all():

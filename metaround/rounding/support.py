@@ -5,10 +5,9 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import InfeasibleError, OracleError
-from metaround.oracle import CheckedOracle
+from metaround.oracle import PROHIBITIVE, CheckedOracle
 from metaround.rounding.pool import Entries
 
-_PROHIBITIVE = 1e6  # Times the largest loss.
 _REMEDY = "Give slack, such as 0.01, to round x + slack instead."
 
 
@@ -45,7 +44,7 @@ class SupportOracle:
 
     def _ask_everywhere(self, loss: Vector) -> Vector:
         coordinates = self._oracle.coordinates
-        elsewhere = _PROHIBITIVE * loss.max(initial=1.0) if self._sign > 0 else 0.0
+        elsewhere = PROHIBITIVE * loss.max(initial=1.0) if self._sign > 0 else 0.0
         full = np.full(coordinates.n, elsewhere)
         full[self.support] = loss
         solution = self._oracle.price(full)

@@ -10,8 +10,15 @@ from metaround.arrays import Indices, Vector
 from metaround.oracle import Oracle, Routine
 from metaround.problem import Problem
 from metaround.problems.graphs import undirected
+from metaround.problems.linear import IntegerProgram
 from metaround.problems.packing.greedy import GreedyPacking
 from metaround.relaxation import Polytope, Relaxation
+
+_BITS = 120
+"""The size of the largest weight. rustworkx counts in 128 bits, and adds up a few weights."""
+
+_WIDEST = 2.0**90
+"""Of gains further apart, the least would keep under nine digits. HiGHS takes over there."""
 
 
 class Matching(Problem):
@@ -41,7 +48,7 @@ class Matching(Problem):
             row_names=self.nodes,
             row_kind="node",
         )
-        blossom = Blossom(len(self.nodes), edges.tails, edges.heads)
+        blossom = Blossom(polytope, edges.tails, edges.heads)
         super().__init__(
             {
                 "exact": Oracle(blossom, 1.0, 2 / 3, True, costly=True),
@@ -57,11 +64,18 @@ class Matching(Problem):
 class Blossom(Routine):
     """A matching of most gain, by rustworkx."""
 
-    def __init__(self, nodes: int, tails: Indices, heads: Indices) -> None:
-        self._nodes = nodes
+    def __init__(self, polytope: Polytope, tails: Indices, heads: Indices) -> None:
+        self._nodes = len(polytope.row_upper)
         self._ends = np.sort([tails, heads], axis=0)
+        self._polytope = polytope
 
     def __call__(self, loss: Vector, /) -> Vector:
+        gains = -loss[loss < 0]
+        if len(gains) and gains.min() < gains.max() / _WIDEST:
+            return IntegerProgram(self._polytope)(loss)
+        return self.price(loss)
+
+    def price(self, loss: Vector, /) -> Vector:
         import rustworkx
 
         ends, chosen = self._ends, np.zeros(len(loss))
@@ -71,7 +85,7 @@ class Blossom(Routine):
         wanted = wanted[np.argsort(loss[wanted], kind="stable")]
         # Of parallel edges only the best counts. The algorithm needs whole weights.
         pairs, first = np.unique(ends[0, wanted] * self._nodes + ends[1, wanted], return_index=True)
-        gains = np.ldexp(-loss[wanted[first]], 53 - frexp(loss[wanted[0]])[1]).astype(np.int64)
+        gains = np.ldexp(-loss[wanted[first]], _BITS - frexp(loss[wanted[0]])[1])
         wanted = wanted[first]
         graph: Any = rustworkx.PyGraph()
         graph.extend_from_weighted_edge_list(

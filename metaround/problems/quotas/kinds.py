@@ -52,7 +52,7 @@ class Rules:
 
     @cached_property
     def program(self) -> IntegerProgram:
-        return IntegerProgram(self.polytope)
+        return IntegerProgram(self.polytope, explain=False)
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "program"}

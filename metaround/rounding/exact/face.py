@@ -6,9 +6,7 @@ import numpy as np
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import InfeasibleError
-from metaround.oracle import CheckedOracle
-
-_PROHIBITIVE = 2.0**20  # Losses on the support are at most 1 in size.
+from metaround.oracle import PROHIBITIVE, CheckedOracle
 
 
 class Inequality(NamedTuple):
@@ -19,7 +17,10 @@ class Inequality(NamedTuple):
 
 
 class Face:
-    """An oracle over the coordinates `support`. It answers None if it cannot keep to them."""
+    """An oracle over the coordinates `support`. It answers None if it cannot keep to them.
+
+    Losses on the support are at most 1 in size.
+    """
 
     def __init__(self, oracle: CheckedOracle, support: Indices) -> None:
         self._oracle, self._support = oracle, support
@@ -29,7 +30,7 @@ class Face:
 
     def __call__(self, loss: Vector) -> Vector | None:
         if self._routine is None:
-            solution = self._oracle.price(self._widened(loss, _PROHIBITIVE))
+            solution = self._oracle.price(self._widened(loss, PROHIBITIVE))
             part = solution[self._support]
             return part if np.count_nonzero(part) == np.count_nonzero(solution) else None
         self._oracle.calls += 1
@@ -48,7 +49,7 @@ class Face:
 
         `obstacle` is a loss on the support under which x is cheaper than any solution there.
         """
-        penalties = [0.0] if len(self._support) == len(x) else [0.0, 1.0, 4.0, 64.0, _PROHIBITIVE]
+        penalties = [0.0] if len(self._support) == len(x) else [0.0, 1.0, 4.0, 64.0, PROHIBITIVE]
         obstacle = np.where(np.abs(obstacle) > 1e-12, obstacle, 0.0)
         for penalty in penalties:
             loss = self._widened(obstacle, penalty)
