@@ -4,7 +4,6 @@ import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 from math import prod
 from typing import Any, Literal
@@ -14,6 +13,7 @@ import numpy as np
 from metaround.arrays import NOISE, Indices, Vector
 from metaround.errors import MetaroundError
 from metaround.labels import Labels
+from metaround.lazy import cached_property
 from metaround.limits import MAX_CELLS, MAX_COORDINATES, require_at_most, require_few, require_list
 
 

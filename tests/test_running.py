@@ -16,6 +16,7 @@ from scipy.sparse import coo_array
 
 import metaround as mr
 from metaround.clock import OutOfTimeError, interruptible, is_a_solver_running, time_budget, watched
+from metaround.coordinates import Coordinates
 from metaround.limits import require_list
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
@@ -77,6 +78,28 @@ def test_a_forked_child_solves_too():
     child = multiprocessing.get_context("fork").Process(target=solve)
     child.start()
     child.join(60)
+    child.kill()
+    assert child.exitcode == 0
+
+
+@posix
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_child_that_is_forked_while_a_thread_computes_an_attribute_goes_on():
+    entered, released = threading.Event(), threading.Event()
+
+    class SlowName:
+        def __str__(self):
+            entered.set()
+            released.wait(60)
+            return "slow"
+
+    waiting = threading.Thread(target=lambda: Coordinates(1, [SlowName()]).labels)
+    waiting.start()
+    assert entered.wait(60)
+    child = multiprocessing.get_context("fork").Process(target=lambda: Coordinates(2).labels)
+    child.start()
+    released.set()
+    child.join(20)
     child.kill()
     assert child.exitcode == 0
 

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Mode, Stopped, Vector
 from metaround.coordinates import Coordinates, Form
 from metaround.errors import MetaroundError
+from metaround.lazy import cached_property
 from metaround.lottery import display, draws, file, spread, verification
 from metaround.lottery.checks import Checks
 from metaround.lottery.fairness import Fairness

@@ -1,7 +1,6 @@
 """To whom a fair lottery is fair, and in what sense."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Indices
 from metaround.coordinates import Coordinates
+from metaround.lazy import cached_property
 
 Rule = Literal["maximin", "leximin"]
 

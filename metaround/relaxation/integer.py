@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.clock import OutOfTimeError, time_left
 from metaround.errors import InfeasibleError, MetaroundError
+from metaround.lazy import cached_property
 from metaround.relaxation.branching import Found, branch
 from metaround.relaxation.highs import ONLY_FRACTIONS, LinearSolver, PerThread, Status, run
 from metaround.relaxation.polish import LinearPolisher

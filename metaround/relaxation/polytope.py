@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csc_array, csr_array, vstack
 
 from metaround.arrays import Indices, Vector
+from metaround.lazy import cached_property
 from metaround.limits import MAX_CONSTRAINTS, require_at_most
 
 _ORDINARY = (2.0**-4, 2.0**10)

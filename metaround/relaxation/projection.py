@@ -1,12 +1,11 @@
 """Euclidean and entropic projections onto a polytope, each warm from the last."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy.sparse import csc_array, diags_array, eye_array, vstack
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
+from metaround.lazy import cached_property
 from metaround.relaxation.ascent import Rows, ascend
 from metaround.relaxation.highs import LinearSolver
 from metaround.relaxation.polytope import Polytope

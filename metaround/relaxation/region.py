@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.sparse import eye_array, hstack
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import InfeasibleError
+from metaround.lazy import cached_property
 from metaround.relaxation.highs import LinearSolver
 from metaround.relaxation.integer import IntegerSolver
 from metaround.relaxation.polish import LinearPolisher

@@ -1,7 +1,6 @@
 """The cheapest assignment, and why there may be none."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Indices, Vector
 from metaround.clock import watched
 from metaround.errors import InfeasibleError
+from metaround.lazy import cached_property
 from metaround.limits import MAX_ASSIGNMENT_CELLS, require_at_most
 from metaround.oracle import Routine
 

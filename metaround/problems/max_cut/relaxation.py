@@ -1,13 +1,13 @@
 """The semidefinite relaxation of maximum cut, as a convex set over the edges."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates
+from metaround.lazy import cached_property
 from metaround.online.learner import UnsuitableError
 from metaround.problems.max_cut.semidefinite import LowRankSolver
 from metaround.relaxation import Relaxation

@@ -1,7 +1,6 @@
 """The semidefinite relaxation of maximum cut, solved in low rank, and its rounding."""
 
 from dataclasses import replace
-from functools import cached_property
 from math import ceil, sqrt
 
 import numpy as np
@@ -12,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from metaround.arrays import Indices, Vector
 from metaround.clock import OutOfTimeError, time_left
 from metaround.jit import kernel, vector_kernel
+from metaround.lazy import cached_property
 from metaround.oracle import Routine
 from metaround.problems.edges import EdgeList
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from metaround.arrays import Mode
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError
+from metaround.lazy import cached_property
 from metaround.limits import require_list
 from metaround.oracle import Oracle
 from metaround.problem import OracleLike, Problem

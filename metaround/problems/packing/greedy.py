@@ -1,11 +1,10 @@
 """The greedy algorithm for 0/1 packing under several capacities, compiled."""
 
-from functools import cached_property
-
 import numpy as np
 
 from metaround.arrays import Vector
 from metaround.jit import kernel
+from metaround.lazy import cached_property
 from metaround.oracle import Compiled, Routine
 from metaround.problems.kernels import Table, write_chosen
 from metaround.relaxation.polytope import Polytope
@@ -22,7 +21,7 @@ class GreedyPacking(Routine):
         self._polytope = polytope
 
     @cached_property
-    def compiled(self) -> Compiled:  # type: ignore[override]
+    def compiled(self) -> Compiled:
         matrix, capacity = self._polytope.matrix, self._polytope.row_upper
         size = matrix.T @ (1 / np.where(capacity > 0, capacity, 1.0))
         worth = self._polytope.upper / np.maximum(size, 1e-100)

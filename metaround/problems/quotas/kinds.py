@@ -1,7 +1,6 @@
 """Panels as counts: how many to take of each kind of people, those with the same features."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -9,6 +8,7 @@ from scipy.sparse import csc_array, csr_array
 from metaround.arrays import Indices, Vector
 from metaround.clock import OutOfTimeError, stop_reason
 from metaround.errors import InfeasibleError
+from metaround.lazy import cached_property
 from metaround.oracle import Oracle, Routine
 from metaround.problem import Problem
 from metaround.problems.linear import IntegerProgram, exact_oracle

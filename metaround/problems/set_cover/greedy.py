@@ -1,13 +1,12 @@
 """The greedy algorithm for set cover and multi-cover, compiled."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import InfeasibleError
 from metaround.jit import kernel
+from metaround.lazy import cached_property
 from metaround.limits import MAX_COORDINATES
 from metaround.oracle import Compiled, Routine
 from metaround.relaxation.polytope import Polytope
@@ -26,7 +25,7 @@ class Greedy(Routine):
         self._support = np.arange(polytope.n) if support is None else support
 
     @cached_property
-    def compiled(self) -> Compiled:  # type: ignore[override]
+    def compiled(self) -> Compiled:
         matrix = self._polytope.matrix
         table = _tabulate(matrix.indptr, matrix.indices, self._polytope.row_lower, self._support)
         if not len(table):

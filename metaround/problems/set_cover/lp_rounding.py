@@ -1,10 +1,9 @@
 """Set cover by rounding the optimum of its relaxation."""
 
-from functools import cached_property
-
 import numpy as np
 
 from metaround.arrays import Indices, Vector
+from metaround.lazy import cached_property
 from metaround.oracle import Routine
 from metaround.problems.set_cover.greedy import Greedy
 from metaround.relaxation.highs import LinearSolver

@@ -1,7 +1,6 @@
 """The part of a graph that a path between two nodes can use, as one-way arcs."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from graphlib import TopologicalSorter
 
 import numpy as np
@@ -11,6 +10,7 @@ from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import InfeasibleError
+from metaround.lazy import cached_property
 from metaround.problems.edges import EdgeList
 
 

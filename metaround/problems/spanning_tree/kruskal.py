@@ -1,12 +1,11 @@
 """Kruskal's algorithm, compiled."""
 
-from functools import cached_property
-
 import numpy as np
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import InfeasibleError
 from metaround.jit import kernel
+from metaround.lazy import cached_property
 from metaround.oracle import Compiled, Routine
 from metaround.problems.kernels import Table, write_chosen
 
@@ -19,7 +18,7 @@ class Kruskal(Routine):
         self._table = np.concatenate([[nodes], tails, heads]).astype(np.int32)
 
     @cached_property
-    def compiled(self) -> Compiled:  # type: ignore[override]
+    def compiled(self) -> Compiled:
         if _forest(self._table, np.zeros(len(self._tails))).sum() < self._nodes - 1:
             raise InfeasibleError("The edges do not connect the graph.")
         return Compiled(_tree, self._table)
