@@ -74,6 +74,9 @@ def test_units_features_and_an_index_change_nothing(text):
     ("text", "cause"),
     [
         ("driver,oak,elm / eva,50 min,1 h / ian,3 min,2 h", "'1 h'.*one unit"),
+        ("name,room,class / eva,12b,7b / ian,14b,8b", "no numbers"),
+        ("name,mon,tue,wed / eva,yes,no,no / ian,no,yes,yes", "allowed or forbidden in the corner"),
+        ("person,place,x / eva,oak,yes / eva,elm,no / ian,oak,yes", "'x'.*marks"),
         ("name,oak score,elm score / eva,5,2 / ian,3,4", "--sense"),
         ("Scores,oak,elm / eva,5,2 / ian,3,4", "--sense"),
         ("name,oak,elm / eva,5,2 / ian,3,4 / Places available,1,2", "--capacities"),
@@ -112,6 +115,18 @@ def test_a_numbered_matrix_may_repeat_a_cost():
 
 def test_a_filtered_index_is_no_weight():
     assert read(",from,to / 3,a,b / 8,b,c", "spanning-tree").cost.tolist() == [1, 1]
+
+
+def test_zeros_and_ones_beside_a_weight_may_close_an_edge():
+    text = "from,to,weight,gesperrt / a,b,4,0 / b,c,5,0 / a,c,2,1"
+    with pytest.raises(mr.MetaroundError, match="--ignore 'gesperrt'"):
+        read(text, "spanning-tree")
+    assert read(text, "spanning-tree", ignore="gesperrt").cost.tolist() == [4, 5, 2]
+
+
+def test_with_a_sense_a_grade_is_the_number():
+    problem = read("person,place,grade / eva,oak,4 / ian,elm,7", sense="max")
+    assert costs(problem) == {"eva-oak": 4, "ian-elm": 7}
 
 
 def test_a_matching_makes_costs_large_only_when_told():

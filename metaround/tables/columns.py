@@ -192,6 +192,8 @@ def _what_matters(table: Table, j: int, names: Collection[str], spare_numbers: b
         return str(kind.value)
     if kind is Kind.EMPTY or is_harmless(title) or is_index(table, j):
         return None
+    if kind is Kind.NUMBERS and marks == {True, False} and not _WORTH.search(words_of(title)):
+        return "0s and 1s that may say which rows count"
     if kind in _ADDS_UP and spare_numbers and (None in marks or not is_rule(title)):
         return None
     if is_rule(title):

@@ -29,6 +29,7 @@ from metaround.tables.numbers import is_amount, is_number
 from metaround.tables.people import is_own_id, require_nobody_twice
 from metaround.tables.report import side_and_header
 from metaround.tables.spelling import people_in
+from metaround.text import quoted
 
 _QUESTION = re.compile(r".{4,}\[(.+)\]")  # A form's, as in "Rate these [Art]".
 _LIKING = re.compile(  # Words that suggest gains, so that costs must not be assumed.
@@ -102,10 +103,28 @@ def _numbers(table: Table, side: int, across: list[int]) -> Table:
     features = skip_features(table, worded, table.column(side))
     across = [j for j in across if j not in features]
     if not any(is_number(top[j]) for j in across):
-        kinds = {j: kind_of(table, j) for j in across if not is_harmless(table.header[j])}
-        if Kind.NUMBERS not in kinds.values():
-            table = without_unit(table, [j for j in kinds if kinds[j] is Kind.UNITS])
+        kinds = {j: kind_of(table, j) for j in across}
+        if Kind.NUMBERS not in kinds.values() and set(kinds.values()) - {Kind.EMPTY}:
+            table = without_unit(table, _with_units(table, kinds))
     return matrix_body(table.select([side, *across]), 0)
+
+
+def _with_units(table: Table, kinds: dict[int, Kind]) -> list[int]:
+    """The places of a matrix that has no plain number. One alone may be a room such as 12b."""
+    found = [j for j in kinds if kinds[j] is Kind.UNITS and not is_harmless(table.header[j])]
+    if len(found) > 1:
+        return found
+    worded = [j for j in kinds if kinds[j] is not Kind.EMPTY]
+    column = next((j for j in worded if not is_harmless(table.header[j])), worded[0])
+    row, cell = next(
+        (i, cell) for i, cell in enumerate(table.column(column)) if not is_amount(cell)
+    )
+    raise table.error(
+        row,
+        f"{quoted(cell)} in column {quoted(table.header[column])} is not a finite number, and the "
+        "table has no numbers at all. For marks such as yes and no, write allowed or forbidden in "
+        "the corner. For ranked choices, call the columns Choice 1, Choice 2 and so on.",
+    )
 
 
 def _without_question(titles: list[str]) -> list[str]:

@@ -11,7 +11,14 @@ from metaround.problems.assignment.marks import allows, permitted
 from metaround.problems.assignment.offers import COST_TITLES, EITHER_WAY, Offers, direction
 from metaround.tables import Table
 from metaround.tables.cells import Kind, amounts, kind_of, mark_of, rank_of
-from metaround.tables.columns import Columns, is_harmless, is_identifier, is_remark, skip_features
+from metaround.tables.columns import (
+    Columns,
+    is_harmless,
+    is_identifier,
+    is_remark,
+    set_aside,
+    skip_features,
+)
 from metaround.tables.matching import first_repeat
 from metaround.tables.names import GAIN_WORDS, is_unnamed, title_of
 from metaround.tables.numbers import is_missing, is_number
@@ -63,14 +70,17 @@ def read_pairs(table: Table, sense: str | None) -> Offers:
     columns = Columns(table)
     person, value = columns.chosen("id"), columns.named("value", *VALUES)
     chance = columns.titled(*_CHANCES)  # The same file may serve as the point.
-    if chance is not None:
+    if chance is not None and kind_of(table, chance) is Kind.NUMBERS:
         table.file.ignored[table.header[chance]] = None
+    elif chance is not None:
+        set_aside(table, [chance])
     allowed = _allowed(columns)
     known = value is not None or chance is not None or allowed is not None or sense is not None
     sides = _sides(columns, person, headed=known or person is not None)
     cells = [people_in(table, j) for j in sides]
-    for j in skip_features(table, columns.left, cells[0]):
-        columns.take(j)
+    if value is not None or sense is None:  # Otherwise a grade may be the number that is meant.
+        for j in skip_features(table, columns.left, cells[0]):
+            columns.take(j)
     value = _untitled_value(columns, cells) if value is None else value
     for names in cells:
         require_no_lists(table, names)
