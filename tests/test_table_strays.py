@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 import metaround as mr
 from metaround.cli import main
+from metaround.tables import Inputs, read_rows
 
 
 @pytest.fixture(autouse=True)
@@ -127,6 +128,21 @@ def test_zeros_and_ones_beside_a_weight_may_close_an_edge():
 def test_with_a_sense_a_grade_is_the_number():
     problem = read("person,place,grade / eva,oak,4 / ian,elm,7", sense="max")
     assert costs(problem) == {"eva-oak": 4, "ian-elm": 7}
+
+
+def test_a_state_opens_on_the_reading_that_took_identifiers_for_a_place():
+    problem = read("person,id,oak,elm / eva,7,5,2 / ian,8,3,4")
+    earlier = mr.read(Inputs(trusting=True).open("t.csv"), "assignment", capacity=9)
+    assert (earlier.n, problem.n) == (6, 4)
+    mr.learner(earlier).save("state.json")
+    assert "eva-id" in mr.Learner.load("state.json", problem).problem.coordinates.labels
+
+
+def test_rounds_in_other_spellings():
+    Path("days.csv").write_text("day,month,year,a\n1,4,2026,0.5\n31,3,2026,0.25\n")
+    assert read_rows("days.csv", ["a"]).dates == ["2026-03-31", "2026-04-01"]
+    Path("rounds.csv").write_text("round,a\nRound 2,0.5\nR3,0.25\n")
+    assert read_rows("rounds.csv", ["a"]).rounds.numbers == [2, 3]
 
 
 def test_a_matching_makes_costs_large_only_when_told():

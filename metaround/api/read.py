@@ -2,8 +2,10 @@
 
 import inspect
 from collections.abc import Iterable
+from functools import partial
 from importlib import import_module
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from metaround.api.formats import FORMATS
@@ -64,6 +66,7 @@ def _read(file: Source, format: str | None, costs: Any, options: dict[str, Any])
 
     inputs = file.table.inputs
     options = {name: value for name, value in options.items() if value is not None}
+    given = {**options, "format": format, "costs": costs}
     for name, signs in _FURTHER_TABLES.items():
         if name in options:
             if not isinstance(options[name], str | PathLike):
@@ -85,6 +88,8 @@ def _read(file: Source, format: str | None, costs: Any, options: dict[str, Any])
         elif "--ignore" in str(error):
             error.args = (f"{error}{inputs.hint()}",)
         raise
+    if file.table.said and not inputs.trusting:
+        problem.earlier_reading = _earlier_reading(file, given)
     if not file.table.said:
         direction = None if problem.cost is None else problem.sense == "max"
         what = f"{counted(problem.n, 'coordinate')}, in the {format} format"
@@ -95,6 +100,26 @@ def _read(file: Source, format: str | None, costs: Any, options: dict[str, Any])
             costs = read_vector(inputs.open(costs), labels, missing=None, more_is_better=gains)
         problem.cost = problem.coordinates.vector(costs, "The cost", signed=problem.oracle().signed)
     return problem
+
+
+def _earlier_reading(file: Source, options: dict[str, Any]) -> "partial[Problem] | None":
+    """How to read a table again as version 0.1 did, unless it has options that came later."""
+    inputs = file.table.inputs
+    paths = {
+        name: Path(options[name]).absolute()
+        for name in (*_FURTHER_TABLES, "costs")
+        if isinstance(options.get(name), str | PathLike)
+    }
+    has_pipe = not all(path.is_file() for path in (file.path, *paths.values()))
+    if has_pipe or inputs.chosen or inputs.ignore or inputs.sheets:
+        return None
+    return partial(_read_trusting, file.path.absolute(), options | paths)
+
+
+def _read_trusting(path: Path, options: dict[str, Any]) -> "Problem":
+    from metaround.tables import Inputs
+
+    return read(Inputs(trusting=True).open(path), **options)
 
 
 def _format_of(file: Source, options: dict[str, Any]) -> str:

@@ -20,6 +20,7 @@ from metaround.text import quoted
 _DATE_WORDS = ("date", "day", "datetime", "timestamp", "time", "month", "datum", "fecha")
 _COUNTING_WORDS = ("round", "step", "t")  # Their numbers never start again.
 TIME_WORDS = (*_DATE_WORDS, *_COUNTING_WORDS, "period", "week", "quarter", "year", "hour", "index")
+_AROUND_A_COUNT = re.compile(r"^(?:round|step|r|t|#)[ _]?|[.,]0{1,2}$", re.IGNORECASE)
 _NUMBER_OF = re.compile(r"[ _-]?(?:#|no\.?|nr\.?|num|number|id)$")
 
 
@@ -89,7 +90,7 @@ def read_rounds(table: Table, columns: list[int]) -> Rounds | None:
     for column in cells.values():
         require_no_summary(table, column)
     units = {j: unit_of(table.header[j]) for j in columns}
-    if rounds := _by_date(table, cells, units):
+    if rounds := _by_date(table, _with_whole_dates(cells, units), units):
         numbered = next((j for j in columns if units[j] == "round"), None)
         return rounds if numbered is None else replace(rounds, numbers=_counts(cells[numbered]))
     # An untitled column of whole numbers is only the rows' index.
@@ -111,6 +112,19 @@ def read_rounds(table: Table, columns: list[int]) -> Rounds | None:
     return Rounds(np.unique(keys, return_inverse=True)[1], texts, numbers=numbers)
 
 
+def _with_whole_dates(
+    cells: dict[int, list[str]], units: dict[int, str | None]
+) -> dict[int, list[str]]:
+    """The columns year, month and day as one of dates, if they alone say when."""
+    by_unit = {unit: j for j, unit in units.items()}
+    if len(units) != 3 or by_unit.keys() != {"year", "month", "day"}:
+        return cells
+    parts = [cells[by_unit[unit]] for unit in ("year", "month", "day")]
+    dates = list(map("-".join, zip(*parts, strict=True)))
+    is_whole_date = all(len(year) == 4 for year in parts[0]) and all(map(readings, set(dates)))
+    return {by_unit["day"]: dates} if is_whole_date else cells
+
+
 def _by_date(
     table: Table, cells: dict[int, list[str]], units: dict[int, str | None]
 ) -> Rounds | None:
@@ -130,8 +144,8 @@ def _by_date(
 
 
 def _counts(cells: list[str]) -> list[int] | None:
-    """The cells as whole numbers, which a program may have written as 7.0."""
-    digits = [re.sub(r"[.,]0{1,2}$", "", cell) for cell in cells]
+    """The cells as whole numbers, which may be written as 7.0, Round 7 or R7."""
+    digits = [_AROUND_A_COUNT.sub("", cell) for cell in cells]
     return list(map(int, digits)) if all(map(is_whole, digits)) else None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import eye_array, hstack
 
+from metaround.clock import OutOfTimeError
 from metaround.errors import InfeasibleError
 from metaround.problems.quotas.kinds import Rules
 from metaround.problems.quotas.people import Quota
@@ -44,6 +45,8 @@ def require_panel(rules: Rules, quotas: Sequence[Quota]) -> None:
             advice = f"A smallest repair: {'; '.join(_repairs(rules, quotas))}."
         except InfeasibleError:
             advice = "No repair keeps to min_flex, max_flex and any rules of one per household."
+        except OutOfTimeError:
+            advice = "The time limit passed before a repair was found."
         raise InfeasibleError(
             f"No panel of {size} meets the quotas, though each feature's can be met alone. {advice}"
         )
@@ -63,7 +66,8 @@ def _repairs(rules: Rules, quotas: Sequence[Quota]) -> list[str]:
         upper=np.append(room, polytope.upper),
         n=len(room),
     )
-    changes = LinearSolver(elastic, integer=True).minimize(np.ones(len(room))).astype(np.int64)
+    solver = LinearSolver(elastic, integer=True, explain=False)
+    changes = solver.minimize(np.ones(len(room))).astype(np.int64)
     repairs = []
     for quota, down, up in zip(quotas, *changes.reshape(2, -1).tolist(), strict=True):
         if down:
