@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
-from numpy.typing import NDArray
-from scipy.sparse import csc_array, diags_array
+from scipy.sparse import csc_array
 
 from metaround.arrays import Indices, Vector
 from metaround.clock import time_left
@@ -18,8 +17,9 @@ from metaround.relaxation.cone_program import ConeProgram
 from metaround.relaxation.cones import Cones
 from metaround.relaxation.extract import matrices_of, tidied
 from metaround.relaxation.highs import ONLY_FRACTIONS
+from metaround.relaxation.norms import with_norms_in_scale
 from metaround.relaxation.polish import LinearPolisher
-from metaround.relaxation.polytope import Polytope, to_ordinary
+from metaround.relaxation.polytope import Polytope
 from metaround.relaxation.region import NO_COMPLETION
 from metaround.relaxation.scales import sharpened
 from metaround.relaxation.solutions import (
@@ -64,8 +64,8 @@ class ConicRegion:
         binary, integer = np.zeros((2, len(order)), dtype=np.bool_)
         binary[np.ravel(stacked.boolean_idx).astype(np.int64)] = True
         integer[np.ravel(stacked.integer_idx).astype(np.int64)] = True
-        is_own = (binary | integer)[order] | (np.arange(len(order)) < self.n)
-        matrix = _with_norms_in_scale(matrix, sides, cones, is_own)
+        kept = (binary | integer)[order] | (np.arange(len(order)) < self.n)
+        matrix, sides = with_norms_in_scale(matrix, sides, cones, kept)
         linear, no_bounds = np.arange(cones.linear), np.array([[-np.inf], [np.inf]])
         stated = np.where(binary[order], [[0.0], [1.0]], no_bounds)
         rows = tidied(
@@ -201,25 +201,6 @@ class _ConePolisher:
     def _passing(self, z: Vector) -> Vector | None:
         forms = (_snapped(z, self._box), z)
         return next((form for form in forms if self._program.first_broken(form) is None), None)
-
-
-def _with_norms_in_scale(
-    matrix: csc_array, sides: Vector, cones: Cones, is_own: NDArray[np.bool_]
-) -> csc_array:
-    """Give the column that bounds a norm the unit of what it bounds, unless that `is_own`.
-
-    cvxpy writes ``norm(a * x) <= b`` as ``norm(a * x) <= t`` and ``t <= b``. Beside a tiny a, the
-    coefficient 1 of t would set the tolerance of both.
-    """
-    rows, units = abs(matrix).tocsr(), np.ones(len(is_own))
-    rows.eliminate_zeros()
-    for head, end in cones.norms():
-        first, rest = slice(*rows.indptr[[head, head + 1]]), slice(*rows.indptr[[head + 1, end]])
-        bound, sizes = rows.indices[first], rows.data[rest] * units[rows.indices[rest]]
-        if len(bound) == 1 and len(sizes) and not is_own[bound[0]] and not sides[head]:
-            ratio = np.array([sizes.min(), sizes.max()]) / rows.data[first]
-            units[bound] = 1 / to_ordinary(np.clip(np.ones(1), *ratio))
-    return matrix if (units == 1).all() else csc_array(matrix @ diags_array(units))
 
 
 def _only(polytope: Polytope, rows: Indices) -> Polytope:
