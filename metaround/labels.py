@@ -3,8 +3,8 @@
 import difflib
 import unicodedata
 from collections.abc import Sequence
-from functools import cached_property
 
+from metaround.lazy import cached_property
 from metaround.text import quoted, shortened
 
 

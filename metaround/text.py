@@ -8,11 +8,11 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from metaround.errors import MetaroundError
+from metaround.lazy import cached_property
 from metaround.limits import MAX_FILE_BYTES, require_at_most
 
 if TYPE_CHECKING:

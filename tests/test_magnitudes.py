@@ -321,3 +321,19 @@ def test_coefficients_that_offset_their_variables_loosen_no_cone(scale):
     best = model.oracle()([-1, -2, -2])
     assert best * scale == pytest.approx([1, 2, 2], rel=1e-4)
     assert model.is_solution(best) and not model.is_solution(1.001 * best)
+
+
+@pytest.mark.parametrize("conic", [False, True])
+@pytest.mark.parametrize("factor", [1e-12, 1e-6, 1e12])
+def test_a_factor_inside_a_piecewise_linear_function_changes_nothing(conic, factor):
+    rng, x = np.random.default_rng(0), cp.Variable(N, boolean=True)
+    matrix, cost = rng.integers(-4, 5, (3, N)), rng.normal(size=N)
+    for measure, values in (
+        (cp.norm1, np.abs(CUBE @ matrix.T - 1).sum(axis=1)),
+        (lambda w: cp.max(cp.pos(w)), (CUBE @ matrix.T - 1).clip(min=0).max(axis=1)),
+    ):
+        limit = np.median(values)
+        rules = [measure(factor * (matrix @ x - 1)) <= factor * limit, *[cp.norm(x) <= 9] * conic]
+        model = mr.Model.from_cvxpy(x, rules)
+        assert_best(model.oracle("exact")(cost), cost, CUBE[values <= limit])
+        assert [model.is_solution(c) for c in CUBE[::9]] == (values[::9] <= limit).tolist()

@@ -1,6 +1,5 @@
 """Learners that make a lottery each round, and the two ways to draw from it."""
 
-from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -8,6 +7,7 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Vector
 from metaround.jit import kernel
+from metaround.lazy import cached_property
 from metaround.online.learner import Learner
 from metaround.online.state import Names
 from metaround.problem import ProblemOracle

@@ -12,7 +12,7 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
 from metaround.problem import Problem
-from metaround.relaxation.infinite import Opened
+from metaround.relaxation.restated import Restated
 from metaround.text import quoted, shortened
 
 Resumed = TypeVar("Resumed")
@@ -37,7 +37,7 @@ def fingerprint(problem: Problem) -> Fingerprint:
     names = coordinates.labels if coordinates.named else None
     digest = hashlib.sha256(msgspec.json.encode([problem.sense, problem.n, names]))
     polytope = problem.relaxation.polytope if problem.has_relaxation else None
-    if isinstance(polytope, Opened):
+    if isinstance(polytope, Restated):
         polytope = polytope.stated
     if polytope is not None:
         matrix = polytope.matrix.sorted_indices()

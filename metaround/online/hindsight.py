@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Vector
 from metaround.clock import OutOfTimeError, time_budget, time_left
+from metaround.lazy import cached_property
 from metaround.online.plays import Plays, joined
 from metaround.oracle import Routine
 from metaround.problem import Problem, ProblemOracle

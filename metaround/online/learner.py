@@ -1,13 +1,13 @@
 """The protocol that every learner follows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
+from metaround.lazy import cached_property
 from metaround.limits import MAX_LOSS
 from metaround.online.checkpoint import Rollback
 from metaround.online.frames import split_row

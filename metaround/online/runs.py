@@ -1,7 +1,6 @@
 """The results of backtests."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from html import escape
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -11,6 +10,7 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError, require_choice, require_number
+from metaround.lazy import cached_property
 from metaround.online.backtest import Record
 from metaround.online.hindsight import Hindsight
 from metaround.online.plays import joined

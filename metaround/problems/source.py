@@ -1,10 +1,10 @@
 """A problem file, read once however many formats look at it."""
 
 import re
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from metaround.lazy import cached_property
 from metaround.text import FilePath, Tokens
 
 _LINE = re.compile(r"\S[^\n]*")

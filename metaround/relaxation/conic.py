@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, diags_array
 
 from metaround.arrays import Indices, Vector
 from metaround.clock import time_left
 from metaround.errors import InfeasibleError, MetaroundError
+from metaround.relaxation.auxiliaries import auxiliary_units
 from metaround.relaxation.branching import Found, NodeSolver, branch
 from metaround.relaxation.cone_program import ConeProgram
 from metaround.relaxation.cones import Cones
@@ -66,6 +67,7 @@ class ConicRegion:
         integer[np.ravel(stacked.integer_idx).astype(np.int64)] = True
         kept = (binary | integer)[order] | (np.arange(len(order)) < self.n)
         matrix, sides = with_norms_in_scale(matrix, sides, cones, kept)
+        matrix = csc_array(matrix @ diags_array(_linear_units(matrix, sides, cones, kept)))
         linear, no_bounds = np.arange(cones.linear), np.array([[-np.inf], [np.inf]])
         stated = np.where(binary[order], [[0.0], [1.0]], no_bounds)
         rows = tidied(
@@ -201,6 +203,14 @@ class _ConePolisher:
     def _passing(self, z: Vector) -> Vector | None:
         forms = (_snapped(z, self._box), z)
         return next((form for form in forms if self._program.first_broken(form) is None), None)
+
+
+def _linear_units(matrix: csc_array, sides: Vector, cones: Cones, kept: Any) -> Vector:
+    """Units for the columns that are not `kept`, and have to do with linear rows alone."""
+    rows = Polytope.of(
+        matrix[: cones.linear], row_upper=sides[: cones.linear], upper=np.inf, integer=kept, n=0
+    )
+    return auxiliary_units(rows, fixed=abs(matrix[cones.linear :]).sum(axis=0) > 0)
 
 
 def _only(polytope: Polytope, rows: Indices) -> Polytope:

@@ -9,8 +9,8 @@ from scipy.sparse import csc_array, vstack
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError
-from metaround.relaxation.infinite import opened
 from metaround.relaxation.polytope import Polytope
+from metaround.relaxation.restated import restated
 
 
 class Matrices(NamedTuple):
@@ -121,7 +121,7 @@ def polytope_of(variable: Any, constraints: Sequence[Any]) -> Polytope | None:
         n=variable.size,
         row_names=row_names,
     )
-    return opened(tidied(polytope))
+    return restated(tidied(polytope))
 
 
 def _row_names(constraints: Sequence[Any], inverse: Any) -> list[str]:

@@ -1,7 +1,7 @@
 """Follow the random, the expected and the lazy leader."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Annotated, Any
 
 import msgspec
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metaround.arrays import Vector
+from metaround.lazy import cached_property
 from metaround.online.leaders import guarantees, perturbations, schedules, walk
 from metaround.online.leaders.schedules import Verdict
 from metaround.online.learner import Learner, Needs, UnsuitableError

@@ -12,7 +12,7 @@ from metaround.coordinates import Coordinates
 from metaround.errors import InfeasibleError, MetaroundError
 from metaround.problems.model import Model
 from metaround.relaxation import Polytope, Relaxation
-from metaround.relaxation.infinite import with_infinities
+from metaround.relaxation.restated import with_infinities
 
 _SMALLEST, _LARGEST = 1e-12, 1e15  # HiGHS drops or refuses other coefficients.
 
