@@ -12,9 +12,8 @@ import numpy as np
 import metaround as mr
 from benchmarks.report import geometric_mean, median_time
 from metaround.arrays import Vector
-from metaround.rounding import boosting
-from metaround.rounding.master import generate_columns
-from metaround.rounding.methods import METHODS
+from metaround.rounding.methods import METHODS, boosting
+from metaround.rounding.methods.lp import generate_columns
 
 MARGIN = 1.01
 REPEATS = 21  # Or as many as fit in two seconds.

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 import metaround as mr
 from benchmarks._streams import independent, punishing, random_cover
 from benchmarks.report import Page, duration, median_time
-from metaround.online.runs import Run
+from metaround.backtests.results import Run
 
 FUJITA = "metarounded:method=softboost"
 # Each row's name, its calls a round and its regret in theory, and the learner.

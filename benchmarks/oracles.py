@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 import metaround as mr
 from benchmarks.report import Page, data_folder, duration, median_time
-from metaround.relaxation.highs import LinearSolver, new_model
+from metaround.solvers.highs import LinearSolver, new_model
 
 # A label, the problem, the peer's name, and the peer: from a loss to the least cost.
 Case = tuple[str, mr.Problem, str, Callable[[Any], float]]

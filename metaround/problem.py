@@ -10,10 +10,11 @@ from scipy.sparse import csr_array
 from metaround.arrays import Indices, Mode, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import InfeasibleError, MetaroundError, OracleError, require_choice
+from metaround.feasibility import NEARLY
 from metaround.limits import require_list
+from metaround.mixture import Decomposer
 from metaround.oracle import PROHIBITIVE, CheckedOracle, Oracle, Routine
 from metaround.relaxation import Relaxation, closure_error
-from metaround.relaxation.solutions import NEARLY
 
 OracleLike = Oracle | Callable[[Vector], Any]
 
@@ -106,6 +107,8 @@ class Problem:
 
     nonnegative = True  # No solution has a negative entry.
     convex = False  # Every mean of solutions is a solution.
+    decomposer: Decomposer | None = None
+    """Writes a point of the relaxation as a mixture of solutions, without an oracle."""
     earlier_reading: Callable[[], "Problem"] | None = None
     """Builds what version 0.1 made of this problem's file, for the states that it saved."""
 
@@ -217,13 +220,6 @@ class Problem:
 
     def people(self) -> tuple[Coordinates, csr_array] | None:
         """Those to whom `fair` is fair under ``shares="people"``, and their shares, if any."""
-        return None
-
-    def decompose(self, x: Vector) -> tuple[csr_array, Vector] | None:
-        """Solutions and weights whose mean is `x`, where the problem has a direct way to them.
-
-        `x` is flat and lies in the relaxation, up to a solver's tolerance.
-        """
         return None
 
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
 import metaround as mr
-from metaround.rounding.engine import new_state
+from metaround.rounding.engine.driver import new_state
+from metaround.rounding.engine.sweep import ABSENT, price, sweep
 from metaround.rounding.pool import Pool, add, drop_idle, expand, mix, padded
-from metaround.rounding.sweep import ABSENT, price, sweep
 from tests.truth import random_matrix
 
 seeds, sizes = st.integers(0, 10**6), st.integers(1, 100)

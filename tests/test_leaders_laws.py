@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 import metaround as mr
-from metaround.online.leaders.perturbed import LazyLeader
+from metaround.online.learners.leaders.perturbed import LazyLeader
 
 LAWS = ["cube", "l1-exponential", "ball", "l2-exponential"]
 LOSSES = np.tile([[0.7, 0.0, 0.2], [0.0, 0.5, 0.4], [0.8, 0.1, 0.0]], (4, 1))

@@ -8,8 +8,8 @@ from scipy.stats import chisquare
 
 import metaround as mr
 from benchmarks._streams import RULES, drifting, independent, punishing, random_cover, switching
-from metaround.online.auto import adahedge
-from metaround.online.drawing import couple
+from metaround.online.learners.auto import adahedge
+from metaround.online.learners.drawing import couple
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import metaround as mr
-from metaround.relaxation import integer
+from metaround.solvers import integer
 from tests.truth import best_beta, listed_oracle, random_matrix, solutions_of
 
 seeds = st.integers(0, 10**6)

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import metaround as mr
 from metaround.api.point import require_nonnegative
-from metaround.online.table import LEARNERS
-from metaround.relaxation import integer
+from metaround.online.registry import LEARNERS
+from metaround.solvers import integer
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pulp")
 

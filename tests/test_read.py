@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import metaround as mr
 from metaround.cli._problem import problem_options
-from metaround.problems.source import Source
+from metaround.formats.source import Source
 
 
 @pytest.fixture

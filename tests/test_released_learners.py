@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import metaround as mr
-from metaround.online.table import LEARNERS
+from metaround.online.registry import LEARNERS
 
 FOLDER = Path(__file__).parent / "fixtures" / "learners-v1"
 PLAYED = 12

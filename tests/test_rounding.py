@@ -9,7 +9,7 @@ from hypothesis import given, settings
 
 import metaround as mr
 from metaround.problems.set_cover.lp_rounding import above_threshold
-from metaround.rounding import engine
+from metaround.rounding.engine import driver as engine
 from metaround.rounding.search import Search
 from tests.truth import (
     best_beta,

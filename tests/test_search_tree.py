@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import metaround as mr
-from metaround.online.leaders.counts import Grid
+from metaround.online.learners.leaders.counts import Grid
 from metaround.problems.search_tree.optimal import parents_of
 from metaround.problems.search_tree.rotations import reshape
 

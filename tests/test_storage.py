@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import metaround as mr
 from metaround.cli import main
-from metaround.online.rules import Discounted
+from metaround.online.learners.rules import Discounted
 
 SETS = "set,item\na,x\na,z\nb,x\nb,y\nc,y\nc,z\n"
 

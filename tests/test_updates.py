@@ -12,7 +12,7 @@ import pytest
 
 import metaround as mr
 from metaround import storage
-from metaround.online.rules import Discounted
+from metaround.online.learners.rules import Discounted
 from metaround.online.saving import read_state
 from tests.test_released_learners import CASES, FOLDER, PROBLEMS, loss
 

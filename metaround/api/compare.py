@@ -16,7 +16,7 @@ from metaround.limits import require_list
 from metaround.lottery import Lottery
 from metaround.problem import OracleLike, Problem
 from metaround.rounding.methods import METHODS
-from metaround.rounding.search import Progress
+from metaround.rounding.run import Progress
 
 _MARGIN = 0.01
 

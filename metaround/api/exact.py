@@ -10,13 +10,13 @@ from metaround.arrays import NOISE, Vector
 from metaround.clock import time_left
 from metaround.coordinates import Coordinates, Form
 from metaround.errors import MetaroundError, NoExactLotteryError
-from metaround.leximin.oracles import usable_oracles
 from metaround.lottery import EXACT, Lottery
 from metaround.problem import Problem, ProblemOracle
 from metaround.relaxation import TOLERANCE
-from metaround.rounding.exact import ExactSearch, Mixture, decompose_directly
-from metaround.rounding.exact.face import Inequality
-from metaround.rounding.search import Progress
+from metaround.rounding.decompose import ExactSearch, Mixture, decompose_directly
+from metaround.rounding.decompose.face import Inequality
+from metaround.rounding.leximin.oracles import usable_oracles
+from metaround.rounding.run import Progress
 
 _TERMS_SHOWN = 12
 
@@ -47,7 +47,7 @@ def exact_lottery(
 
     checked = []
     found: Mixture | Inequality | None
-    found = decompose_directly(problem.decompose, point) if direct else None
+    found = decompose_directly(problem.decomposer, point) if direct else None
     if found is None:
         oracles = usable_oracles(problem, 0.0) if oracle is None else [oracle]
         if not oracles:

@@ -9,11 +9,11 @@ from metaround.api.fair_run import FairProgress, FairRun
 from metaround.clock import time_budget
 from metaround.coordinates import Form
 from metaround.errors import MetaroundError, require_callback, require_choice, require_number
-from metaround.leximin.shares import require_resolved, shares_of
 from metaround.lottery import Lottery
 from metaround.lottery.fairness import Fairness, Rule, shares_of_allowed
 from metaround.problem import OracleLike, Problem
 from metaround.problems.assignment import Assignment
+from metaround.rounding.leximin.shares import require_resolved, shares_of
 
 
 def fair(

@@ -10,19 +10,20 @@ from scipy.sparse import csr_array, diags_array, eye_array
 from metaround.arrays import Indices
 from metaround.clock import OutOfTimeError, stop_reason, time_budget, time_left
 from metaround.errors import MetaroundError
-from metaround.leximin.oracles import usable_oracles
-from metaround.leximin.rational import FAINT, MOST_PEOPLE, exactly_fairest
-from metaround.leximin.reach import Mask, never_included
-from metaround.leximin.relaxed import fairest_point
-from metaround.leximin.search import FairSearch
-from metaround.leximin.twins import distinct_rows
 from metaround.lottery.fairness import Rule
+from metaround.mixture import Mixture as Plain
 from metaround.oracle import CheckedOracle
 from metaround.problem import OracleLike, Problem, ProblemOracle
 from metaround.problems.interchange import alike_coordinates, evened
 from metaround.problems.quotas import Quotas
-from metaround.relaxation.highs import UnboundedError
-from metaround.rounding.exact import CutShortError, Mixture, decompose_directly
+from metaround.rounding.decompose import CutShortError, Mixture, decompose_directly
+from metaround.rounding.leximin.oracles import usable_oracles
+from metaround.rounding.leximin.rational import FAINT, MOST_PEOPLE, exactly_fairest
+from metaround.rounding.leximin.reach import Mask, never_included
+from metaround.rounding.leximin.relaxed import fairest_point
+from metaround.rounding.leximin.search import FairSearch
+from metaround.rounding.leximin.twins import distinct_rows
+from metaround.solvers.highs import UnboundedError
 
 _FOR_THE_POINT = 0.85
 """The part of the time for finding the fairest point. The rest turns it into a lottery."""
@@ -88,10 +89,12 @@ class FairRun:
         self._unreached = None  # It was of kinds, not of people.
         try:
             with time_budget(0.0 if counts.stopped == "interrupted" else None):
-                return problem.seated(counts, np.ones(problem.n))
+                return Mixture(
+                    *problem.seated(Plain(*counts[:2]), np.ones(problem.n)), counts.stopped
+                )
         except CutShortError as error:
             finished = counts.stopped == "converged"
-            return error.mixture if finished else error.mixture._replace(stopped=counts.stopped)
+            return Mixture(*error.mixture, error.stopped if finished else counts.stopped)
 
     def _fairest_and_even(self, leximin: bool) -> Mixture:
         problem = self._problem
@@ -144,7 +147,7 @@ class FairRun:
         unit = float(np.abs(shares.data).max(initial=0.0) or 1.0) * (-1 if self._burden else 1)
         amounts, ceiling = shares / unit, np.inf
         skip_zero = self._skip_zero
-        direct = type(problem).decompose is not Problem.decompose and problem.has_relaxation
+        direct = problem.decomposer is not None and problem.has_relaxation
         if direct and self._given is None and (polytope := problem.relaxation.polytope):
             try:
                 with time_budget(_FOR_THE_POINT * time_left()):
@@ -152,7 +155,7 @@ class FairRun:
                         amounts, polytope, leximin=leximin or deep, skip_zero=skip_zero, alike=alike
                     )
                 with time_budget(_AFTER_CTRL_C if stopped == "interrupted" else None):
-                    found = decompose_directly(problem.decompose, point)
+                    found = decompose_directly(problem.decomposer, point)
             except OutOfTimeError:
                 found, stopped = None, "time_limit"  # The oracle may still give some solutions.
             if found is not None:

@@ -7,15 +7,15 @@ from numbers import Real
 from typing import Any
 
 from metaround.api.workers import in_parallel, worker_count
+from metaround.backtests.hindsight import Hindsight, Played
+from metaround.backtests.losses import LossStream, LossTable, losses_of
+from metaround.backtests.playing import Record, Report, play_against, play_together
+from metaround.backtests.results import Run, Runs
 from metaround.errors import MetaroundError, require_whole
 from metaround.limits import require_list
-from metaround.online.backtest import Record, Report, play_against, play_together
-from metaround.online.foreign import LearnerLike, build, label_of
-from metaround.online.hindsight import Hindsight, Played
 from metaround.online.learner import Learner, require_problem
-from metaround.online.losses import LossStream, LossTable, losses_of
-from metaround.online.runs import Run, Runs
-from metaround.online.table import create
+from metaround.online.registry import create
+from metaround.online.users_learner import LearnerLike, build, label_of
 from metaround.problem import OracleLike, Problem
 
 

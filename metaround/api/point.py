@@ -113,7 +113,7 @@ def _by_least_squares(x: Vector, radius: float, polytope: Polytope) -> Vector | 
 
 def _by_quadratic_program(x: Vector, radius: float, polytope: Polytope) -> Vector | None:
     """The unknowns are the moves in units of `radius`, so the solver's tolerance is negligible."""
-    from metaround.relaxation.clarabel import is_solved, linear_cones, solve_cones
+    from metaround.solvers.clarabel import is_solved, linear_cones, solve_cones
 
     n, columns = len(x), len(polytope.lower)
     origin = np.pad(x, (0, columns - n))

@@ -8,11 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from metaround.api.formats import FORMATS
-from metaround.api.layouts import GRAPH_FORMATS, numeric_formats
-from metaround.api.other_formats import require_readable
 from metaround.errors import MetaroundError, require_choice
-from metaround.problems.source import Source
+from metaround.formats.layouts import GRAPH_FORMATS, numeric_formats
+from metaround.formats.registry import FORMATS
+from metaround.formats.source import Source
+from metaround.formats.unread import require_readable
 from metaround.text import FilePath
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def _read(file: Source, format: str | None, costs: Any, options: dict[str, Any])
     guessed, format = format is None, _format_of(file, options) if format is None else format
     require_choice(format, FORMATS, "format")
     module, function = FORMATS[format].reader.split(":")
-    reader = getattr(import_module(f"metaround.problems.{module}"), function)
+    reader = getattr(import_module(f"metaround.formats.{module}"), function)
     _require_options(reader, options, format)
     try:
         problem: Problem = reader(file, **options)
@@ -139,7 +139,7 @@ def _table_formats(file: Source, options: dict[str, Any]) -> list[str]:
     """For a file that no format claims: a graph states no problem, and a table only hints."""
     if file.is_dimacs:
         return GRAPH_FORMATS
-    from metaround.problems.assignment.choices import FORM_TITLES, has_choices
+    from metaround.formats.assignment.choices import FORM_TITLES, has_choices
     from metaround.tables.layout import read_grid
     from metaround.tables.names import title_of
 

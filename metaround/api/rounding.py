@@ -15,9 +15,10 @@ from metaround.lottery import Lottery
 from metaround.oracle import Oracle
 from metaround.problem import OracleLike, Problem, ProblemOracle
 from metaround.relaxation import TOLERANCE
-from metaround.rounding.dust import pack
 from metaround.rounding.methods import METHODS
-from metaround.rounding.search import Progress, Search
+from metaround.rounding.run import Progress
+from metaround.rounding.search import Search
+from metaround.rounding.tiny_entries import pack
 
 
 def metaround(

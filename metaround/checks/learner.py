@@ -10,9 +10,9 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError, require_whole
-from metaround.online.foreign import LearnerLike
 from metaround.online.learner import Learner, require_problem
-from metaround.online.table import create
+from metaround.online.registry import create
+from metaround.online.users_learner import LearnerLike
 from metaround.problem import OracleLike, Problem
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from metaround.api.formats import FORMATS
+from metaround.formats.registry import FORMATS
 
 
 def _absolute(context: click.Context, option: click.Parameter, path: str | None) -> str | None:

@@ -22,7 +22,7 @@ from metaround.cli._progress import progress
 from metaround.errors import MetaroundError
 
 if TYPE_CHECKING:
-    from metaround.online.runs import Run, Runs
+    from metaround.backtests.results import Run, Runs
 
 _ROUNDS_OPENING = rb"\W*learner\W+seed\W+(round|date)\W+cost\W"  # As `--out` writes it.
 _FIELDS = (
@@ -81,7 +81,7 @@ def command(
         raise MetaroundError("--out and --plot name the same file.")
     from metaround.api.online import backtest
     from metaround.api.read import read
-    from metaround.online.losses import losses_of
+    from metaround.backtests.losses import losses_of
     from metaround.tables import Inputs
     from metaround.tables.rounds import TIME_WORDS
 

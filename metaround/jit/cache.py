@@ -42,7 +42,7 @@ class _Files:
     """A file for each signature of one kernel: a checksum, and then the code."""
 
     def __init__(self, folder: Path, module: str, kernel_name: str) -> None:
-        self._folder, self._kernel_name = folder, kernel_name
+        self._folder, self._kernel_name = folder, f"{module}.{kernel_name}"
         self._module_prefix = f"{module.rpartition('.')[2]}."
         self._python = f".py{sys.version_info.major}{sys.version_info.minor}"
         self._edition = _edition(module)

@@ -10,14 +10,14 @@ from metaround.arrays import Indices
 from metaround.clock import OutOfTimeError, time_left
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError
-from metaround.leximin.ceiling import first_level
-from metaround.leximin.oracles import usable_oracles
-from metaround.leximin.reach import never_included
-from metaround.leximin.shares import shares_of
 from metaround.lottery.checks import Checks
 from metaround.lottery.display import best_worst, worst_off
 from metaround.problem import Problem
-from metaround.relaxation.highs import UnboundedError
+from metaround.rounding.leximin.ceiling import first_level
+from metaround.rounding.leximin.oracles import usable_oracles
+from metaround.rounding.leximin.reach import never_included
+from metaround.rounding.leximin.shares import shares_of
+from metaround.solvers.highs import UnboundedError
 
 if TYPE_CHECKING:
     from metaround.lottery import Lottery

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.errors import MetaroundError
+from metaround.errors import MetaroundError, UnsuitableError
 from metaround.lazy import cached_property
 from metaround.limits import MAX_LOSS
 from metaround.online.checkpoint import Rollback
@@ -20,10 +20,6 @@ from metaround.problem import OracleLike, Problem, ProblemOracle
 from metaround.text import FilePath
 
 Option = bool | int | float | str | None
-
-
-class UnsuitableError(MetaroundError):
-    """The problem or its oracle lacks something that a learner needs."""
 
 
 def require_problem(problem: object) -> None:

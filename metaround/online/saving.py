@@ -13,8 +13,8 @@ from metaround import storage
 from metaround.errors import MetaroundError
 from metaround.online.fingerprint import Fingerprint, fingerprint, resumed_on
 from metaround.online.learner import Learner, Option, require_problem
+from metaround.online.registry import create
 from metaround.online.seen import Seen
-from metaround.online.table import create
 from metaround.problem import OracleLike, Problem
 from metaround.text import FilePath, quoted
 

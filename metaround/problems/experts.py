@@ -11,6 +11,7 @@ from metaround.arrays import Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError
 from metaround.limits import require_list
+from metaround.mixture import Mixture
 from metaround.oracle import Oracle, Routine
 from metaround.problem import Problem
 from metaround.relaxation import Polytope, Relaxation
@@ -59,9 +60,10 @@ class Experts(Problem):
             sense=sense,
             mode="exact",
         )
+        self.decomposer = self.decompose
 
-    def decompose(self, x: Vector) -> tuple[csr_array, Vector]:
+    def decompose(self, x: Vector) -> Mixture:
         used = np.flatnonzero(x > 0).astype(np.int32)
         parts = (np.ones(len(used)), used, np.arange(len(used) + 1, dtype=np.int32))
         weights = x[used]
-        return csr_array(parts, shape=(len(used), self.n)), weights / weights.sum()
+        return Mixture(csr_array(parts, shape=(len(used), self.n)), weights / weights.sum())

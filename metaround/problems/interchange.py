@@ -5,11 +5,12 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Indices
 from metaround.clock import OutOfTimeError, time_left
-from metaround.leximin.twins import twin_blocks, twin_coordinates
+from metaround.mixture import Mixture as Plain
 from metaround.problem import Problem
 from metaround.problems.assignment import Assignment
 from metaround.problems.quotas.seating import seat
-from metaround.rounding.exact import Mixture, decompose_directly
+from metaround.rounding.decompose import Mixture, decompose_directly
+from metaround.rounding.leximin.twins import twin_blocks, twin_coordinates
 
 _EVEN = 1e-9
 
@@ -36,12 +37,12 @@ def evened(problem: Problem, found: Mixture, alike: Indices) -> Mixture | None:
     if np.abs(even - mean).max() <= _EVEN:
         return found
     if isinstance(problem, Assignment):
-        return decompose_directly(problem.decompose, even)
+        return decompose_directly(problem.decomposer, even)
     if (found.solutions.data != 1).any():
         return None
     counts = found.solutions @ csr_array((np.ones(problem.n), (np.arange(problem.n), group)))
     members = np.split(np.argsort(group, kind="stable"), np.cumsum(sizes)[:-1])
-    solutions, weights = seat(counts, found.weights, members, np.ones(problem.n))
+    solutions, weights = seat(Plain(counts, found.weights), members, np.ones(problem.n))
     for row in range(len(weights)):  # A test of solutions may know more than the constraints do.
         if time_left() <= 0:
             raise OutOfTimeError

@@ -2,8 +2,8 @@
 
 from metaround.arrays import Indices, Vector
 from metaround.oracle import Oracle, Routine
-from metaround.relaxation.integer import IntegerSolver
-from metaround.relaxation.polytope import Polytope
+from metaround.polytope import Polytope
+from metaround.solvers.integer import IntegerSolver
 
 
 class IntegerProgram(Routine):

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError
+from metaround.mixture import Mixture
 from metaround.oracle import Oracle
 from metaround.problem import Problem
 from metaround.problems.linear import IntegerProgram
@@ -76,8 +77,9 @@ class LinearProgram(Problem):
             cost=cost,
             mode=None if self.nonnegative else "exact",
         )
+        self.decomposer = self.decompose
         self.oracle()(np.zeros(self.n))  # Refuses an empty polytope now, not in the first round.
 
-    def decompose(self, x: Vector) -> tuple[csr_array, Vector]:
+    def decompose(self, x: Vector) -> Mixture:
         """Every point is a solution already."""
-        return csr_array(x[None]), np.ones(1)
+        return Mixture(csr_array(x[None]), np.ones(1))

@@ -16,7 +16,7 @@ from metaround.problems.edges import EdgeList
 from metaround.problems.graphs import undirected
 from metaround.problems.linear import exact_oracle
 from metaround.relaxation import TOLERANCE, Polytope, Relaxation
-from metaround.relaxation.highs import LinearSolver
+from metaround.solvers.highs import LinearSolver
 
 _RATIO = 2.0
 _TRIES = 16

@@ -10,7 +10,7 @@ from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import InfeasibleError, MetaroundError, require_number
 from metaround.limits import MAX_COORDINATES, require_at_most, require_list
-from metaround.relaxation.polytope import Polytope
+from metaround.polytope import Polytope
 from metaround.relaxation.region import LinearRegion, Region
 from metaround.text import shortened
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import block_array, csr_array
 
 from metaround.arrays import Vector
-from metaround.relaxation.polytope import Polytope
+from metaround.polytope import Polytope
 
 _WORKABLE = (2.0**-10, 2.0**17)
 """The sizes at which solvers tell a variable's values apart."""

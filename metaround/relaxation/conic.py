@@ -12,18 +12,7 @@ from scipy.sparse import csc_array, diags_array
 from metaround.arrays import Indices, Vector
 from metaround.clock import time_left
 from metaround.errors import InfeasibleError, MetaroundError
-from metaround.relaxation.auxiliaries import auxiliary_units
-from metaround.relaxation.branching import Found, NodeSolver, branch
-from metaround.relaxation.cone_program import ConeProgram
-from metaround.relaxation.cones import Cones
-from metaround.relaxation.extract import matrices_of, tidied
-from metaround.relaxation.highs import ONLY_FRACTIONS
-from metaround.relaxation.norms import with_norms_in_scale
-from metaround.relaxation.polish import LinearPolisher
-from metaround.relaxation.polytope import Polytope
-from metaround.relaxation.region import NO_COMPLETION
-from metaround.relaxation.scales import sharpened
-from metaround.relaxation.solutions import (
+from metaround.feasibility import (
     CONE_TOLERANCE,
     broken_rows,
     coordinate_fault,
@@ -31,6 +20,17 @@ from metaround.relaxation.solutions import (
     row_fault,
     with_whole_bounds,
 )
+from metaround.polytope import Polytope
+from metaround.relaxation.auxiliaries import auxiliary_units
+from metaround.relaxation.extract import matrices_of, tidied
+from metaround.relaxation.norms import with_norms_in_scale
+from metaround.relaxation.region import NO_COMPLETION
+from metaround.solvers.branching import Found, NodeSolver, branch
+from metaround.solvers.cone_program import ConeProgram
+from metaround.solvers.cones import Cones
+from metaround.solvers.highs import ONLY_FRACTIONS
+from metaround.solvers.polish import LinearPolisher
+from metaround.solvers.scales import sharpened
 
 MAX_NODES = 100_000
 _DIVE_NODES = 8  # Past the first solution.

@@ -9,7 +9,7 @@ from scipy.sparse import csc_array, vstack
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError
-from metaround.relaxation.polytope import Polytope
+from metaround.polytope import Polytope
 from metaround.relaxation.restated import restated
 
 

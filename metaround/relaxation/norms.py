@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, diags_array
 
 from metaround.arrays import Vector
-from metaround.relaxation.cones import Cones
-from metaround.relaxation.polytope import to_ordinary
+from metaround.polytope import to_ordinary
+from metaround.solvers.cones import Cones
 
 
 def with_norms_in_scale(

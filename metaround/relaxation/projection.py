@@ -6,9 +6,9 @@ from scipy.sparse import csc_array, diags_array, eye_array, vstack
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
 from metaround.lazy import cached_property
+from metaround.polytope import Polytope
 from metaround.relaxation.ascent import Rows, ascend
-from metaround.relaxation.highs import LinearSolver
-from metaround.relaxation.polytope import Polytope
+from metaround.solvers.highs import LinearSolver
 
 _SWEEPS = 400  # About the cost of a call to Clarabel.
 
@@ -64,7 +64,7 @@ class EuclideanProjector:
         return csc_array(pick @ rows), side, int(equal.sum()), back
 
     def _interior_point(self, y: Vector) -> tuple[Vector, Vector]:
-        from metaround.relaxation.clarabel import is_solved, linear_cones, solve_cones
+        from metaround.solvers.clarabel import is_solved, linear_cones, solve_cones
 
         matrix, side, equations, back = self._cone_form
         extra, size = np.zeros(matrix.shape[1] - len(y)), max(1.0, float(np.abs(y).max()))

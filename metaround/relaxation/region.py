@@ -9,18 +9,18 @@ from scipy.sparse import eye_array, hstack
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import InfeasibleError
-from metaround.lazy import cached_property
-from metaround.relaxation.highs import LinearSolver
-from metaround.relaxation.integer import IntegerSolver
-from metaround.relaxation.polish import LinearPolisher
-from metaround.relaxation.polytope import Polytope
-from metaround.relaxation.solutions import (
+from metaround.feasibility import (
     NEARLY,
     coordinate_fault,
     rounded,
     row_fault,
     with_whole_bounds,
 )
+from metaround.lazy import cached_property
+from metaround.polytope import Polytope
+from metaround.solvers.highs import LinearSolver
+from metaround.solvers.integer import IntegerSolver
+from metaround.solvers.polish import LinearPolisher
 
 NO_COMPLETION = "no whole values of the auxiliary variables go with it"
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csc_array, diags_array
 
 from metaround.arrays import Vector
+from metaround.polytope import Polytope
 from metaround.relaxation.auxiliaries import auxiliary_units
-from metaround.relaxation.polytope import Polytope
 
 _INFINITE = 1e20
 """Solvers, and those who use them, write 1e20 or 1e30 for a bound that is not there."""

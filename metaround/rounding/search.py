@@ -6,7 +6,6 @@ over the coordinates. Its loss is ``share * scale``, and a solution's *value* is
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from time import perf_counter
 from typing import NamedTuple
 
@@ -16,20 +15,12 @@ from scipy.sparse import csr_array
 from metaround.arrays import Stopped, Vector
 from metaround.clock import OutOfTimeError, stop_reason, time_left
 from metaround.oracle import CheckedOracle
-from metaround.rounding.descent import tolerance_of
+from metaround.rounding.engine.loop import tolerance_of
 from metaround.rounding.pool import Pool, add, expand, mix, padded, rows
+from metaround.rounding.run import Progress
 from metaround.rounding.support import SupportOracle
 
 _TINY = 1e-3
-
-
-@dataclass(frozen=True)
-class Progress:
-    """What a callback is told: the best beta so far, and the effort that it took."""
-
-    beta: float
-    oracle_calls: int
-    seconds: float
 
 
 class Outcome(NamedTuple):

@@ -9,19 +9,19 @@ from numpy.typing import NDArray
 from metaround.arrays import Indices, Vector
 from metaround.errors import require_choice
 from metaround.oracle import CheckedOracle
-from metaround.rounding.descent import begin, tolerance_of
-from metaround.rounding.engine import new_state, step
-from metaround.rounding.lanes import WIDTH
+from metaround.rounding.engine.driver import new_state, step
+from metaround.rounding.engine.loop import begin, tolerance_of
 from metaround.rounding.methods import METHODS
 from metaround.rounding.pool import Pool, add, expand, mix, padded
 from metaround.rounding.search import Search
+from metaround.rounding.simd import WIDTH
 
 _AGE = 15  # Each round starts the schedule here, where eta is about 2.5 / beta.
 _SAVED = ("starts", "blocks", "masks", "values", "keys", "idle", "best")
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture:
+class PoolView:
     """One round's lottery. It is a view of the pool, valid until the next round."""
 
     pool: Pool
@@ -68,12 +68,12 @@ class WarmRounding:
         WarmRounding.__init__(self, *saved[:3])
         self.restore(saved[3])
 
-    def round(self, x: Vector, eps: float) -> Mixture:
+    def round(self, x: Vector, eps: float) -> PoolView:
         """A lottery for `x`, which is positive throughout to cover, and somewhere to pack."""
         level = self._descend(x, eps) if self._method == "auto" else self._search(x, eps)
         mean = np.empty(padded(self._n))
         mix(self._pool, self._pool.best, mean)
-        return Mixture(self._pool, mean[: self._n], self._sign * level)
+        return PoolView(self._pool, mean[: self._n], self._sign * level)
 
     def _descend(self, x: Vector, eps: float) -> float:
         n, state, run = self._n, self._state, self._run

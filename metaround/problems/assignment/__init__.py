@@ -12,6 +12,7 @@ from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates, as_floats, is_pandas
 from metaround.errors import InfeasibleError, MetaroundError
 from metaround.limits import MAX_COORDINATES, require_at_most, require_list
+from metaround.mixture import Mixture
 from metaround.oracle import Oracle
 from metaround.problem import Problem
 from metaround.problems.assignment.solver import Assigner, Mask, crowded_rows
@@ -89,13 +90,14 @@ class Assignment(Problem):
             cost=cost,
             mode="exact",
         )
+        self.decomposer = self.decompose
 
     @property
     def is_best_empty(self) -> bool:
         """Whether the rows may go unplaced, and none is better off with a place."""
         return self.optional and self.cost is not None and (self.sign * self.cost >= 0).all().item()
 
-    def decompose(self, x: Vector) -> tuple[csr_array, Vector] | None:
+    def decompose(self, x: Vector) -> Mixture | None:
         from metaround.problems.assignment.birkhoff import decompose
 
         return decompose(x.reshape(self.allowed.shape) * self.allowed, self.capacity, self.optional)

@@ -15,7 +15,8 @@ from scipy.sparse import csr_array
 from metaround.arrays import Indices, Vector
 from metaround.clock import OutOfTimeError, stop_reason, time_left
 from metaround.jit import kernel
-from metaround.rounding.exact import CutShortError, Mixture
+from metaround.mixture import Mixture
+from metaround.rounding.decompose import CutShortError
 
 Small = NDArray[np.int32]
 
@@ -37,7 +38,7 @@ class _Graph(NamedTuple):
     levels: Vector  # The threshold for use, and the weight still to assign.
 
 
-def decompose(x: Vector, capacity: Indices, optional: bool) -> tuple[csr_array, Vector] | None:
+def decompose(x: Vector, capacity: Indices, optional: bool) -> Mixture | None:
     """Assignments and weights whose mean is the matrix `x`.
 
     In each, a column takes its sum in `x`, rounded down or up.
@@ -57,14 +58,12 @@ def decompose(x: Vector, capacity: Indices, optional: bool) -> tuple[csr_array, 
     except (OutOfTimeError, KeyboardInterrupt) as reason:
         if not terms:
             raise
-        raise CutShortError(Mixture(*_joined(terms, x.size), stop_reason(reason))) from None
+        raise CutShortError(_joined(terms, x.size), stop_reason(reason)) from None
     square = len(graph.ends) == size and capacity.max() == 1 and not optional
     return _joined(terms, x.size, merge=not square) if len(terms[0][1]) else None
 
 
-def _joined(
-    terms: list[tuple[Small, Vector]], n: int, merge: bool = False
-) -> tuple[csr_array, Vector]:
+def _joined(terms: list[tuple[Small, Vector]], n: int, merge: bool = False) -> Mixture:
     """With `merge`, add up the terms that differ only in places and stand-ins."""
     cells, weights = map(np.concatenate, zip(*terms, strict=True))
     if merge:
@@ -77,7 +76,7 @@ def _joined(
     real = cells >= 0
     index, starts = cells[real], np.append(0, np.cumsum(real.sum(axis=1))).astype(np.int32)
     solutions = csr_array((np.ones(len(index)), index, starts), shape=(len(cells), n))
-    return solutions, weights[order] / weights.sum()
+    return Mixture(solutions, weights[order] / weights.sum())
 
 
 def _balanced(x: Vector, capacity: Indices, optional: bool) -> _Graph | None:

@@ -7,12 +7,12 @@ import numpy as np
 
 from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates
+from metaround.errors import UnsuitableError
+from metaround.feasibility import CONE_TOLERANCE
 from metaround.lazy import cached_property
-from metaround.online.learner import UnsuitableError
 from metaround.problems.max_cut.semidefinite import LowRankSolver
 from metaround.relaxation import Relaxation
 from metaround.relaxation.region import Projector, Region
-from metaround.relaxation.solutions import CONE_TOLERANCE
 
 # A general solver's time grows as the sixth power of the nodes, and learners project every round.
 _TESTED_NODES, _PROJECTED_NODES = 40, 20

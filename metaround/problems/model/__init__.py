@@ -15,7 +15,7 @@ from metaround.oracle import Oracle
 from metaround.problem import OracleLike, Problem
 from metaround.problems.linear import diving_oracle, exact_oracle
 from metaround.relaxation import TOLERANCE, Polytope, Relaxation
-from metaround.relaxation.highs import UnboundedError
+from metaround.solvers.highs import UnboundedError
 
 
 class Model(Problem):

@@ -16,6 +16,9 @@ from metaround.relaxation.restated import with_infinities
 
 _SMALLEST, _LARGEST = 1e-12, 1e15  # HiGHS drops or refuses other coefficients.
 
+PULP_PLACEHOLDER = "__dummy"
+"""PuLP's own variable for an empty objective."""
+
 
 class Draft:
     """Variables start continuous, from 0 upwards. Entries given twice add up."""

@@ -9,8 +9,7 @@ import pulp
 
 from metaround.errors import MetaroundError
 from metaround.problems.model import Model
-from metaround.problems.model.draft import Draft
-from metaround.problems.model.makers import PULP_PLACEHOLDER
+from metaround.problems.model.draft import PULP_PLACEHOLDER, Draft
 
 
 def model_of(lp: Any, variables: Any, options: dict[str, Any]) -> Model:

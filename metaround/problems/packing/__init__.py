@@ -7,6 +7,7 @@ import numpy as np
 
 from metaround.coordinates import Coordinates, as_floats, is_pandas, keys_of
 from metaround.errors import MetaroundError
+from metaround.feasibility import whole_part
 from metaround.oracle import Oracle
 from metaround.problem import Problem
 from metaround.problems.incidence import incidence
@@ -14,7 +15,6 @@ from metaround.problems.linear import diving_oracle, exact_oracle
 from metaround.problems.packing.core import CoreKnapsack
 from metaround.problems.packing.greedy import GreedyPacking
 from metaround.relaxation import Polytope, Relaxation
-from metaround.relaxation.solutions import whole_part
 
 
 class Knapsack(Problem):

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from metaround.arrays import Indices, Vector
 from metaround.clock import interruptible
+from metaround.feasibility import room, whole_part
 from metaround.jit import kernel
 from metaround.oracle import Routine
+from metaround.polytope import Polytope
 from metaround.problems.linear import IntegerProgram
-from metaround.relaxation.polytope import Polytope
-from metaround.relaxation.solutions import room, whole_part
 
 # Real weights with gains in proportion to them leave no state beaten. HiGHS takes over there.
 _MAX_STATES = 4_000_000

@@ -3,12 +3,12 @@
 import numpy as np
 
 from metaround.arrays import Vector
+from metaround.feasibility import room
 from metaround.jit import kernel
 from metaround.lazy import cached_property
 from metaround.oracle import Compiled, Routine
+from metaround.polytope import Polytope
 from metaround.problems.kernels import Table, write_chosen
-from metaround.relaxation.polytope import Polytope
-from metaround.relaxation.solutions import room
 
 
 class GreedyPacking(Routine):

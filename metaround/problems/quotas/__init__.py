@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from metaround.arrays import Vector
 from metaround.coordinates import is_pandas
 from metaround.errors import require_whole
+from metaround.mixture import Mixture
 from metaround.oracle import Oracle, Routine
 from metaround.problem import Problem
 from metaround.problems.linear import exact_oracle
@@ -19,7 +19,7 @@ from metaround.problems.quotas.kinds import Kinds, Rules
 from metaround.problems.quotas.people import bounds_of, features_of, grouped, names_of
 from metaround.problems.quotas.seating import seat
 from metaround.relaxation import Relaxation
-from metaround.rounding.exact import CutShortError, Mixture
+from metaround.rounding.decompose import CutShortError
 
 
 @dataclass(frozen=True)
@@ -91,17 +91,17 @@ class Quotas(Problem):
             cost=cost,
             mode="exact",
         )
+        self.decomposer = self.decompose
 
-    def decompose(self, x: Vector) -> tuple[csr_array, Vector] | None:
+    def decompose(self, x: Vector) -> Mixture | None:
         x = np.clip(x, 0.0, 1.0)
         try:
             found = self.kinds.decompose(np.bincount(self._kind, x).astype(np.float64))
         except CutShortError as error:
-            raise CutShortError(self.seated(error.mixture, x)) from None
-        return found and self.seated(Mixture(*found), x)[:2]
+            raise CutShortError(self.seated(error.mixture, x), error.stopped) from None
+        return found and self.seated(found, x)
 
     def seated(self, counts: Mixture, wanted: Vector) -> Mixture:
         """A lottery of `kinds` as one of people, who share their kind's seats as `wanted`."""
         members = np.split(np.argsort(self._kind, kind="stable"), np.cumsum(self.kinds.rules.most))
-        panels = seat(counts.solutions, counts.weights, members[:-1], wanted)
-        return Mixture(*panels, counts.stopped)
+        return seat(counts, members[:-1], wanted)

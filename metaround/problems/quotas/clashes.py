@@ -10,7 +10,7 @@ from metaround.errors import InfeasibleError
 from metaround.problems.quotas.kinds import Rules
 from metaround.problems.quotas.people import Quota
 from metaround.relaxation import Polytope
-from metaround.relaxation.highs import LinearSolver
+from metaround.solvers.highs import LinearSolver
 
 
 def require_panel(rules: Rules, quotas: Sequence[Quota]) -> None:

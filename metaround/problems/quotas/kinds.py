@@ -9,13 +9,14 @@ from metaround.arrays import Indices, Vector
 from metaround.clock import OutOfTimeError, stop_reason
 from metaround.errors import InfeasibleError
 from metaround.lazy import cached_property
+from metaround.mixture import Mixture
 from metaround.oracle import Oracle, Routine
 from metaround.problem import Problem
 from metaround.problems.linear import IntegerProgram, exact_oracle
 from metaround.problems.quotas.swaps import search
 from metaround.relaxation import Polytope, Relaxation
-from metaround.rounding.exact import NEAR, CutShortError, Mixture
-from metaround.rounding.exact.approach import Approach
+from metaround.rounding.decompose import NEAR, CutShortError
+from metaround.rounding.decompose.approach import Approach
 
 _TIGHT = 1e-9
 _GOLDEN = (5**0.5 - 1) / 2  # Its multiples, less their whole parts, spread evenly.
@@ -131,10 +132,11 @@ class Kinds(Problem):
             {"search": Oracle(_Search(rules), signed=True), "exact": exact_oracle(rules.polytope)},
             Relaxation.from_polytope(rules.polytope),
         )
+        self.decomposer = self.decompose
 
-    def decompose(self, x: Vector) -> tuple[csr_array, Vector] | None:
+    def decompose(self, x: Vector) -> Mixture | None:
         if self.n == 1:
-            return csr_array([[float(self.rules.size)]]), np.ones(1)
+            return Mixture(csr_array([[float(self.rules.size)]]), np.ones(1))
         face = self.rules.face(x)
         approach = Approach(x)
         try:
@@ -142,5 +144,5 @@ class Kinds(Problem):
         except (OutOfTimeError, KeyboardInterrupt) as reason:
             if not approach.started:
                 raise
-            raise CutShortError(Mixture(*approach.lottery(), stop_reason(reason))) from None
+            raise CutShortError(approach.lottery(), stop_reason(reason)) from None
         return approach.lottery() if approach.error <= NEAR else None

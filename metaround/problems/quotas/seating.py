@@ -15,7 +15,8 @@ from scipy.sparse import csr_array, vstack
 from metaround.arrays import Indices, Vector
 from metaround.clock import OutOfTimeError, stop_reason, time_left
 from metaround.limits import MAX_LOTTERY_ENTRIES, require_at_most
-from metaround.rounding.exact import CutShortError, Mixture
+from metaround.mixture import Mixture
+from metaround.rounding.decompose import CutShortError
 
 _TICKS = 2**52
 _SLIVER = 2**9  # A shorter stretch comes from rounding alone.
@@ -35,17 +36,15 @@ class _Turns(NamedTuple):
     cuts: Indices  # Where someone's turn begins, along the lottery's order.
 
 
-def seat(
-    counts: csr_array, weights: Vector, members: list[Indices], wanted: Vector
-) -> tuple[csr_array, Vector]:
+def seat(counts: Mixture, members: list[Indices], wanted: Vector) -> Mixture:
     """Panels of people with these counts, in which chances are as near `wanted` as they allow.
 
     They are in exact proportion to it within a kind if it is the same for all of that kind, or
     if the kind's counts differ by at most 1. If time runs out, `CutShortError` has the heaviest.
     """
-    lengths = np.rint(weights * _TICKS).astype(np.int64)
+    lengths = np.rint(counts.weights * _TICKS).astype(np.int64)
     starts = np.cumsum(lengths) - lengths
-    by_kind = counts.T.toarray().astype(np.int64)
+    by_kind = counts.solutions.T.toarray().astype(np.int64)
     turns = [
         _turns(taken, lengths, starts, wanted[people])
         for taken, people in zip(by_kind, members, strict=True)
@@ -72,9 +71,9 @@ def seat(
         if not parts:
             raise
         sizes = sizes[: sum(part.shape[0] for part in parts)]
-        so_far = Mixture(vstack(parts, format="csr"), sizes / sizes.sum(), stop_reason(reason))
-        raise CutShortError(so_far) from None
-    return vstack(parts, format="csr"), sizes / sizes.sum()
+        so_far = Mixture(vstack(parts, format="csr"), sizes / sizes.sum())
+        raise CutShortError(so_far, stop_reason(reason)) from None
+    return Mixture(vstack(parts, format="csr"), sizes / sizes.sum())
 
 
 def _panels(

@@ -10,8 +10,8 @@ from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError, require_choice, require_whole
 from metaround.limits import MAX_TREE_KEYS, require_at_most, require_few
-from metaround.online.leaders.counts import Grid
-from metaround.online.table import checked_seed
+from metaround.online.learners.leaders.counts import Grid
+from metaround.online.registry import checked_seed
 from metaround.oracle import Oracle
 from metaround.problem import Problem
 from metaround.problems.search_tree.optimal import OptimalTree, is_tree, parents_of

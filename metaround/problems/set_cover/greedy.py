@@ -9,7 +9,7 @@ from metaround.jit import kernel
 from metaround.lazy import cached_property
 from metaround.limits import MAX_COORDINATES
 from metaround.oracle import Compiled, Routine
-from metaround.relaxation.polytope import Polytope
+from metaround.polytope import Polytope
 
 Table = NDArray[np.int32]
 Places = NDArray[np.uint32]

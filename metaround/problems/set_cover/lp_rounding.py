@@ -5,9 +5,9 @@ import numpy as np
 from metaround.arrays import Indices, Vector
 from metaround.lazy import cached_property
 from metaround.oracle import Routine
+from metaround.polytope import Polytope
 from metaround.problems.set_cover.greedy import Greedy
-from metaround.relaxation.highs import LinearSolver
-from metaround.relaxation.polytope import Polytope
+from metaround.solvers.highs import LinearSolver
 
 
 def frequency(polytope: Polytope) -> int:

@@ -10,13 +10,14 @@ from scipy.sparse import csc_array, csr_array, eye_array, hstack, vstack
 from metaround.arrays import Vector
 from metaround.errors import InfeasibleError, MetaroundError
 from metaround.limits import require_list
+from metaround.mixture import Mixture
 from metaround.oracle import Oracle
 from metaround.problem import Problem
 from metaround.problems.edges import EdgeList
 from metaround.problems.shortest_path.network import Network
 from metaround.problems.shortest_path.search import PathSearch, peel
 from metaround.relaxation import TOLERANCE, Polytope, Relaxation
-from metaround.relaxation.highs import LinearSolver
+from metaround.solvers.highs import LinearSolver
 
 
 class ShortestPath(Problem):
@@ -61,6 +62,7 @@ class ShortestPath(Problem):
             names=coordinates,
             cost=coordinates.vector(edges.weights, "The weight", signed=network.acyclic),
         )
+        self.decomposer = self.decompose
 
     def route(self, c: Any) -> list[Hashable]:
         """The nodes of the path `c`, in order."""
@@ -74,7 +76,7 @@ class ShortestPath(Problem):
             return "it is not one simple path from the source to the target"
         return None
 
-    def decompose(self, x: Vector) -> tuple[csr_array, Vector] | None:
+    def decompose(self, x: Vector) -> Mixture | None:
         """Split the unit flow `x` into paths, at most one for each of its edges.
 
         Flow round a cycle is dropped, so the mean is `x` if there is none, and else below `x`.
@@ -91,7 +93,7 @@ class ShortestPath(Problem):
         if abs(weights.sum() - 1) > 100 * TOLERANCE:
             return None
         paths = csr_array((np.ones(len(index)), index, starts), shape=(len(weights), self.n))
-        return paths, weights / weights.sum()
+        return Mixture(paths, weights / weights.sum())
 
     def _polytope(self) -> Polytope:
         network, n = self._network, len(self.edges.tails)

@@ -13,10 +13,10 @@ from scipy.sparse import csr_array
 from metaround.arrays import Indices, Vector
 from metaround.clock import interruptible
 from metaround.coordinates import Coordinates, label_of
+from metaround.feasibility import NEARLY
 from metaround.jit import kernel
 from metaround.problems.spanning_tree.kruskal import Kruskal, root
 from metaround.relaxation import Relaxation
-from metaround.relaxation.solutions import NEARLY
 
 _TINY = 1e-13
 

@@ -1,0 +1,1 @@
+"""Replaying losses through learners, and what that shows."""

@@ -1,0 +1,1 @@
+"""Problem files: how each format is recognised and read."""

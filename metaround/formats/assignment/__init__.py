@@ -1,0 +1,1 @@
+"""Assignments from tables."""

@@ -1,0 +1,1 @@
+"""Linear models from MPS and LP files."""

@@ -1,0 +1,129 @@
+"""What the learners for any approximation oracle share: the extended oracle, and their scales."""
+
+from math import sqrt
+from typing import ClassVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from metaround.arrays import Vector
+from metaround.errors import MetaroundError, UnsuitableError
+from metaround.online.learner import Needs
+from metaround.online.learners.drawing import Drawing, Listed
+from metaround.online.state import Names
+from metaround.online.wording import ratio_text
+from metaround.problem import Problem, ProblemOracle
+
+_NEGLIGIBLE = 1e-9  # A solution with less weight leaves the lottery.
+
+
+class AnyOracle(Drawing):
+    """Gradient descent that projects through the oracle, and so needs no relaxation.
+
+    `alpha` is the oracle's ratio. `radius` bounds the length of a solution; by default it comes
+    from the relaxation, or failing that from the longest answer so far. `scale` bounds a loss and
+    `horizon` the rounds. They need not be given, and grow when they are passed.
+    """
+
+    _resized = ("_shares", "_starts", "_index", "_value")
+    _saved: ClassVar[Names] = ("radius", "gradient_bound", *_resized)
+
+    def __init__(
+        self,
+        oracle: ProblemOracle,
+        seed: int,
+        lazy: bool,
+        alpha: float | None,
+        radius: float | None,
+        scale: float | None,
+        horizon: int | None,
+    ) -> None:
+        self._direct = oracle.exact and oracle.signed
+        self.needs = Needs(
+            nonnegative_solutions=not self._direct, nonnegative_losses=not self._direct
+        )
+        super().__init__(oracle, seed, lazy)
+        ratio = alpha or oracle.ratio or oracle.relax_ratio
+        if ratio is None:
+            raise UnsuitableError(
+                f"The learner {self.name!r} needs the oracle's ratio. Declare it, or give alpha=."
+            )
+        if alpha is not None and self.sign * (alpha - 1) < 0:
+            side = "least 1 for costs" if self.sign > 0 else "most 1 for gains"
+            raise MetaroundError(f"alpha is {alpha:g}, but an oracle's ratio is at {side}.")
+        self.alpha = self.ratio = ratio
+        self.stretch = max(ratio, 1.0)
+        known = radius or _longest(self.problem)
+        self.radius = known or 1.0
+        self._radius_grows = known is None
+        self.gradient_bound = (scale or 0.0) * sqrt(self.n)
+        self._horizon = horizon or 1
+        self._shares, self._value = np.empty(0), np.empty(0)
+        self._starts, self._index = np.empty(0, np.int32), np.empty(0, np.int32)
+
+    def _is_sound(self) -> bool:
+        self._lottery().solutions.check_format()
+        return super()._is_sound() and self.radius > 0 and abs(self._shares.sum() - 1) < 1e-6
+
+    def _promise(self, growth: str) -> str:
+        among = " no longer than the oracle's answers" if self._radius_grows else ""
+        return (
+            f"The expected α-regret against every fixed solution{among}, for "
+            f"α = {ratio_text(self.ratio, 4)}, grows at most as {growth}."
+        )
+
+    @property
+    def horizon(self) -> int:
+        """The given horizon, doubled until it holds the rounds so far."""
+        return self._horizon << ((max(self.rounds, 1) - 1) // self._horizon).bit_length()
+
+    def extended(self, direction: Vector) -> tuple[Vector, Vector]:
+        """A solution, and a point that is never better than it yet has the ratio in `direction`.
+
+        The oracle answers for the entries of the sign that it takes. A step as long as any
+        solution answers for the others.
+        """
+        own = direction if self._direct else self.sign * np.maximum(self.sign * direction, 0.0)
+        solution, other = self.oracle(own + 0.0), direction - own
+        if self._radius_grows:
+            self.radius = max(self.radius, sqrt(solution @ solution))
+        length = sqrt(other @ other)
+        if length == 0:
+            return solution, solution
+        return solution, solution - self.stretch * self.radius / length * other
+
+    def _first_solution(self) -> Vector:
+        solution = self.extended(np.full(self.n, self.sign))[0]
+        self._keep(csr_array(solution[None]), np.ones(1))
+        return solution
+
+    def _gradient(self, loss: Vector) -> Vector:
+        """The loss over the bound on its length."""
+        self.gradient_bound = max(self.gradient_bound, sqrt(loss @ loss))
+        return loss / (self.gradient_bound or 1.0)
+
+    def _lottery(self) -> Listed:
+        parts = (self._value, self._index, self._starts)
+        return Listed(csr_array(parts, shape=(len(self._shares), self.n)), self._shares)
+
+    def _keep(self, solutions: csr_array, weights: Vector) -> None:
+        """Make this the lottery, with equal solutions merged."""
+        keys = Listed(solutions, weights).keys
+        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+        merged = np.bincount(group, weights)
+        used = merged > _NEGLIGIBLE
+        kept, self._shares = solutions[first[used]], merged[used] / merged[used].sum()
+        self._starts, self._index = kept.indptr.astype(np.int32), kept.indices.astype(np.int32)
+        self._value = kept.data
+
+
+def _longest(problem: Problem) -> float | None:
+    """A bound on the length of a solution, from a polytope whose coordinates are bounded."""
+    if not problem.has_relaxation or (polytope := problem.relaxation.polytope) is None:
+        return None
+    lower, upper = polytope.lower[: problem.n], polytope.upper[: problem.n]
+    if not (np.isfinite(lower).all() and np.isfinite(upper).all()):
+        return None
+    # Between its bounds, a square lies under its chord.
+    farthest = problem.relaxation.minimize(-(lower + upper))
+    return sqrt(max((lower + upper) @ farthest - lower @ upper, 0.0)) or None

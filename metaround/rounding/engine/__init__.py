@@ -1,0 +1,1 @@
+"""The default rounding method: entropy-regularised column generation without a solver."""

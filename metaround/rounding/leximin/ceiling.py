@@ -1,0 +1,78 @@
+"""How high any lottery can raise the worst off: bounds from both sides, to test a claim."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from metaround.arrays import Stopped
+from metaround.clock import OutOfTimeError, time_left
+from metaround.errors import MetaroundError
+from metaround.problem import Problem
+from metaround.rounding.leximin.levels import PRECISION
+from metaround.rounding.leximin.oracles import usable_oracles
+from metaround.rounding.leximin.rational import FAINT
+from metaround.rounding.leximin.relaxed import fairest_point
+from metaround.rounding.leximin.search import FairSearch
+from metaround.rounding.leximin.twins import twin_coordinates
+
+
+class _DisprovedError(Exception):
+    """Ends a search that has found a fairer lottery."""
+
+
+def first_level(
+    problem: Problem, amounts: csr_array, known: csr_array, *, proving: float, disproving: float
+) -> tuple[float, float]:
+    """A level that some lottery gives everyone, and one above which none does.
+
+    The search starts from the `known` solutions. It ends once the second is at most `proving`,
+    or the first is above `disproving`. No amount is larger than 1.
+    """
+    ceiling = _relaxed_level(problem, amounts)
+    sign = -1.0 if (amounts.data >= 0).all() else 1.0 if (amounts.data <= 0).all() else 0.0
+    if ceiling <= proving or not (oracles := usable_oracles(problem, sign)):
+        return -np.inf, ceiling
+    reached = -np.inf
+
+    def note(level: float) -> None:
+        nonlocal reached
+        reached = level
+        if level > disproving:
+            raise _DisprovedError
+
+    search = FairSearch(amounts, [oracle.checked() for oracle in oracles], note)
+    for row in range(known.shape[0]):
+        if time_left() <= 0:
+            raise OutOfTimeError
+        search.offer(known[[row]].toarray()[0])
+    try:
+        _, _, stopped = search.run(leximin=False, skip_zero=False)
+    except _DisprovedError:
+        return reached, ceiling
+    _require_finished(stopped)
+    return reached, min(ceiling, search.ceiling)
+
+
+def _relaxed_level(problem: Problem, amounts: csr_array) -> float:
+    """No lottery does better than the best point of the relaxation."""
+    if not problem.has_relaxation or (polytope := problem.relaxation.polytope) is None:
+        return np.inf
+    alike = twin_coordinates(polytope, amounts)
+    try:
+        point, stopped, _ = fairest_point(
+            amounts, polytope, leximin=False, skip_zero=False, alike=alike
+        )
+    except OutOfTimeError:
+        raise
+    except MetaroundError:  # A relaxation may be unbounded where the solutions are not.
+        return np.inf
+    _require_finished(stopped)
+    # Among amounts of one size the LP's answer is exact; faint ones can hide in its tolerance.
+    hidden = PRECISION if np.abs(amounts.data).min() <= FAINT else 0.0
+    return float((amounts @ point).min()) + hidden
+
+
+def _require_finished(stopped: Stopped) -> None:
+    if stopped == "interrupted":
+        raise KeyboardInterrupt
+    if stopped != "converged":
+        raise OutOfTimeError

@@ -1,0 +1,106 @@
+"""The linear program that raises the worst off, one level after another."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import block_array, csr_array
+
+from metaround.arrays import Vector
+from metaround.clock import OutOfTimeError, time_left
+from metaround.errors import MetaroundError
+from metaround.polytope import Polytope
+from metaround.solvers.highs import Status, model_of, run
+
+PRECISION = 1e-9
+_PRIMAL_SIMPLEX = 4
+
+_LEVERAGE = 1e4
+"""Prices that add up to more turn the rounding of a floor into an error that shows."""
+
+
+class Levels:
+    """Maximise the `level` that all `free` people reach, while the others keep their `floors`.
+
+    A point z of `polytope` gives the people ``amounts @ z``. After a solve, `prices` is the dual
+    solution: it adds up to 1 over the free people, and those with a positive price cannot rise.
+    `precise` says that no level so far can owe anything to rounding in the floors below it.
+    """
+
+    def __init__(self, amounts: csr_array, polytope: Polytope, *, growing: bool = False) -> None:
+        people, polytope = amounts.shape[0], polytope.balanced()
+        self.free, self.floors = np.ones(people, np.bool_), np.zeros(people)
+        self._held, self.precise = ~self.free, True
+        self.level, self.prices, self.z = -np.inf, np.zeros(people), np.empty(0)
+        whole = Polytope.of(
+            block_array([[csr_array(-np.ones((people, 1))), amounts], [None, polytope.matrix]]),
+            np.append(np.zeros(people), polytope.row_lower),
+            np.append(np.full(people, np.inf), polytope.row_upper),
+            lower=np.append(-np.inf, polytope.lower),
+            upper=np.append(np.inf, polytope.upper),
+        )
+        self._model = model_of(
+            whole, primal_feasibility_tolerance=PRECISION, dual_feasibility_tolerance=PRECISION
+        )
+        self._model.changeColCost(0, -1.0)
+        if growing:
+            self._stay_feasible()
+
+    def _stay_feasible(self) -> None:
+        """New columns and settled people leave the last point feasible."""
+        self._model.setOptionValue("simplex_strategy", _PRIMAL_SIMPLEX)
+        self._model.setOptionValue("presolve", "off")
+
+    def add_solution(self, amounts: Vector) -> None:
+        """Add a column with a 1 in the polytope's only row, which sums the weights."""
+        column = np.append(amounts, 1.0)
+        rows = np.flatnonzero(column).astype(np.int32)
+        self._model.addCol(0.0, 0.0, np.inf, len(rows), rows, column[rows])
+
+    def solve(self) -> None:
+        model, status = self._model, run(self._model)
+        # Floors are met with nothing to spare, so rounding can make them seem out of reach.
+        for give in (0.0, 1e-9, 1e-8, 1e-7):
+            if status in (Status.kOptimal, Status.kTimeLimit):
+                break
+            self._hold(self._held, self.floors - give)
+            self.precise &= give == 0
+            model.clearSolver()
+            status = run(model)
+        if status == Status.kTimeLimit:
+            raise OutOfTimeError("The time limit passed before any lottery was found.")
+        if status != Status.kOptimal:
+            raise MetaroundError(f"The fairness LP failed: {model.modelStatusToString(status)}.")
+        solution = model.getSolution()
+        values = np.array(solution.col_value)
+        self.level, self.z = float(values[0]), values[1:]
+        self.prices = np.maximum(np.array(solution.row_dual[: len(self.free)]), 0.0)
+        short = (self.floors - solution.row_value[: len(self.free)])[self._held]
+        self.precise &= bool(self.prices.sum() <= _LEVERAGE and short.max(initial=0.0) <= 1e-10)
+
+    def settle(self, prices: Vector) -> None:
+        """Hold at this level the free people whom the optimal `prices` show to be stuck."""
+        stuck = self.free & (prices >= 1e-5 * prices[self.free].max())
+        for i in np.flatnonzero(stuck).tolist():
+            if time_left() <= 0:  # Each change takes time in proportion to the whole model.
+                raise OutOfTimeError
+            self._model.changeCoeff(i, 0, 0.0)
+        self.free &= ~stuck
+        self._held |= stuck
+        self._hold(stuck, np.full(len(stuck), self.level))
+        self._stay_feasible()
+
+    def release(self, people: NDArray[np.bool_], amounts: Vector) -> None:
+        """Stop tracking `people`, whose `amounts` can no longer change."""
+        self.free &= ~people
+        self._hold(people, np.full(len(people), -np.inf))
+        self.floors[people] = amounts[people]
+
+    def fix_columns(self) -> None:
+        """Fix the columns that cannot move without lowering the level, as no later one will."""
+        stuck = np.flatnonzero(np.abs(self._model.getSolution().col_dual)[1:] > 1e-7)
+        values = self.z[stuck]
+        self._model.changeColsBounds(len(stuck), (stuck + 1).astype(np.int32), values, values)
+
+    def _hold(self, people: NDArray[np.bool_], floors: Vector) -> None:
+        self.floors[people] = floors[people]
+        for i in np.flatnonzero(people).tolist():
+            self._model.changeRowBounds(i, floors[i], np.inf)

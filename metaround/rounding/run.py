@@ -1,0 +1,57 @@
+"""What a call keeps track of, whatever kind of lottery it seeks: effort, progress and its end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+from metaround.arrays import Stopped
+from metaround.clock import stop_reason
+from metaround.oracle import CheckedOracle
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a callback is told: the best beta so far, and the effort that it took."""
+
+    beta: float
+    oracle_calls: int
+    seconds: float
+
+
+class Run:
+    """One call of `metaround` or `fair`. All of its searches share it.
+
+    `callback` is told ``progress(figure, oracle_calls, seconds)`` at each report.
+    """
+
+    def __init__(
+        self,
+        callback: Callable[[Any], object] | None = None,
+        progress: Callable[[float, int, float], object] = Progress,
+    ) -> None:
+        self.callback, self._progress = callback, progress
+        self.stopped: Stopped = "converged"
+        self._started = perf_counter()
+        self._oracles: list[CheckedOracle] = []
+
+    def counting(self, oracle: CheckedOracle) -> CheckedOracle:
+        """Count the calls of `oracle` as this run's, and give it back."""
+        self._oracles.append(oracle)
+        return oracle
+
+    @property
+    def calls(self) -> int:
+        return sum(oracle.calls for oracle in self._oracles)
+
+    def report(self, figure: float) -> None:
+        if self.callback is not None:
+            self.callback(self._progress(figure, self.calls, perf_counter() - self._started))
+
+    def cut_short(self, reason: BaseException) -> None:
+        """Note that Ctrl-C or the time limit, whichever `reason` is, has ended the run."""
+        self.stopped = stop_reason(reason)
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.stopped in ("time_limit", "interrupted")

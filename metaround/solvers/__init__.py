@@ -1,0 +1,1 @@
+"""Calls to HiGHS and Clarabel, and the search around them. Nothing else imports a solver."""
