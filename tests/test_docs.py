@@ -1,4 +1,4 @@
-"""Every example in the README, in docs/ and in examples/ runs."""
+"""Every example in the README, in docs/ and in examples/ runs, and prints what is shown."""
 
 import doctest
 import re
@@ -17,6 +17,7 @@ from metaround.cli import main
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+MATCHING = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
 @pytest.fixture
@@ -34,22 +35,41 @@ def run_python(code, namespace, page, line):
         return
     test = doctest.DocTestParser().get_doctest(code, {}, page.name, str(page), line)
     test.globs = namespace
-    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    runner = doctest.DocTestRunner(optionflags=MATCHING)
     report = []
     assert not runner.run(test, out=report.append, clear_globs=False).failed, "".join(report)
 
 
 def run_console(block):
-    """Run each `$ metaround` line. It must succeed, unless the page shows it failing."""
-    session = block.replace("\\\n", " ")
-    for command, shown in re.findall(r"^\$ metaround\b(.*)\n?(Error:)?", session, re.MULTILINE):
-        words, target = shlex.split(command, comments=True), None
-        if words[-2:-1] == [">"]:
-            *words, _, target = words
-        result = CliRunner().invoke(main, words, catch_exceptions=False)
-        assert (result.exit_code != 0) == bool(shown), f"metaround{command}\n{result.output}"
-        if target:
-            Path(target).write_bytes(result.stdout_bytes)
+    """Run each `$ metaround` line, and compare what it prints with the lines below it.
+
+    Those are its standard output, and its `Error:` line if it fails. Notices are not shown.
+    `...` stands for any text, such as a time or further lines.
+    """
+    before, *examples = re.split(r"^\$ ", block.replace("\\\n", " "), flags=re.MULTILINE)
+    assert not before, f"A console example starts with `$ metaround`, not with {before!r}."
+    for example in examples:
+        command, _, shown = example.partition("\n")
+        printed = run_command(command)
+        report = f"$ {command}\nExpected:\n{shown}\nGot:\n{printed}"
+        assert shown.strip() != "...", f"Show some of the output.\n{report}"
+        assert doctest.OutputChecker().check_output(shown, printed, MATCHING), report
+        assert ("Error:" in shown) == ("Error:" in printed), report
+
+
+def run_command(command):
+    program, *words = shlex.split(command, comments=True)
+    assert program == "metaround", f"Only metaround runs in a console example: {command}"
+    target = None
+    if words[-2:-1] == [">"]:
+        *words, _, target = words
+    result = CliRunner().invoke(main, words, catch_exceptions=False)
+    if result.exit_code != 0:
+        return result.stdout + result.stderr[result.stderr.index("Error:") :]
+    if target:
+        Path(target).write_bytes(result.stdout_bytes)
+        return ""
+    return result.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -81,5 +101,20 @@ def test_example_runs(name, scratch, monkeypatch):
 def test_a_wrong_example_is_caught(scratch):
     with pytest.raises(AssertionError, match="Expected"):
         run_python(">>> 1 + 1\n3\n", {}, PAGES[0], 0)
-    with pytest.raises(AssertionError, match="No such command"):
-        run_console("$ metaround nonsense\n")
+
+
+@pytest.mark.parametrize(
+    ("block", "complaint"),
+    [
+        ("$ metaround nonsense\n", "No such command"),
+        ("$ metaround --version\n", "Expected"),
+        ("$ metaround --version\n...\n", "Show some"),
+        ("$ metaround --version\nmetaround, version none\n", "Expected"),
+        ("$ metaround draw absent.json --seed 1\n... absent.json...\n", "Error:"),
+        ("$ ls\n", "Only metaround"),
+        ("metaround --version\n", "starts with"),
+    ],
+)
+def test_a_wrong_console_example_is_caught(block, complaint, scratch):
+    with pytest.raises(AssertionError, match=complaint):
+        run_console(block)
