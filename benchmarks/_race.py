@@ -132,13 +132,10 @@ def warm_up() -> None:
         rounded(np.full(3, 0.5), triangle, method)
 
 
-def verdict(what: str, ratios: list[float], mean: float | None, least: float | None) -> list[Any]:
-    """A row of a table of targets."""
-    measured = geometric_mean(ratios) if min(ratios, default=1) > 0 else 0.0
-    lowest = min(ratios, default=np.nan)
-    aims = [f"{word} {aim:,g}×" for word, aim in (("mean", mean), ("least", least)) if aim]
-    met = measured >= (mean or 0) and lowest >= (least or 0) if aims and ratios else None
-    return [what, len(ratios), measured, lowest, ", ".join(aims) or None, met]
+def summary(what: str, ratios: list[float]) -> list[Any]:
+    """A row under `SUMMARY_HEADER`, for the races that `what` describes."""
+    mean = geometric_mean(ratios) if min(ratios, default=1) > 0 else 0.0
+    return [what, len(ratios), mean, min(ratios, default=np.nan)]
 
 
-VERDICTS = ("cases", "number", "times faster, geometric mean", "least", "target", "met")
+SUMMARY_HEADER = ("cases", "number", "times faster, geometric mean", "least")

@@ -54,7 +54,7 @@ def run(quick: bool) -> None:
     page = Page("batches", "Batches", quick=quick, libraries=("joblib", "distributed"))
     page.text(
         "Points of 1,000 coordinates, and seeds of `auto` over 2,000 rounds of a 200 × 1,000 "
-        "cover, by the wall clock. Dask is a `LocalCluster` that is already up. The target is 1.7."
+        "cover, by the wall clock. Dask is a `LocalCluster` that is already up."
     )
     page.table(("batch", "workers", "one", "two", "times faster", "same results"), rows)
     page.save()

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 import metaround as mr
 from benchmarks import _covers
-from benchmarks._race import HEAT, VERDICTS, Race, race, rounded, trace, verdict, warm_up
+from benchmarks._race import HEAT, SUMMARY_HEADER, Race, race, rounded, summary, trace, warm_up
 from benchmarks.report import Page, duration, median_time
 from metaround.arrays import Vector
 from metaround.rounding.methods import METHODS
@@ -58,7 +58,7 @@ def run(quick: bool) -> None:
     large = [
         measure(_covers.case_of(*case), BASELINES, limit) for case in LARGE[: 1 if quick else None]
     ]
-    _write_targets(page, small, large, limit)
+    _write_summary(page, small, large, limit)
     _write_experiment(page, sizes, 2 if quick else 7, limit)
     page.heading("Every race")
     page.table(
@@ -88,7 +88,7 @@ def _slides_cases(sets: int, each: int) -> list[_covers.Case]:
     ]
 
 
-def _write_targets(page: Page, small: list[Row], large: list[Row], limit: float) -> None:
+def _write_summary(page: Page, small: list[Row], large: list[Row], limit: float) -> None:
     page.text(
         "Each figure is CPU time through `mr.metaround` to within 1% of the baseline's best β. "
         "`softboost` is the better of its two forms: both run for "
@@ -104,22 +104,22 @@ def _write_targets(page: Page, small: list[Row], large: list[Row], limit: float)
     table = []
     for name in BASELINES:
         table += [
-            verdict(f"`{name}`, the slides' sizes", ratios(small, name), 100, None),
-            verdict("… at fractional LP optima", ratios(small, name, "optimum"), None, None),
-            verdict("… at means of ten", ratios(small, name, "ten"), None, None),
-            verdict("… both, in cvxpy", ratios(small, f"{name} in cvxpy"), None, None),
-            verdict(f"`{name}`, n ≥ 100", ratios(large, name), 1000, None),
-            verdict("… below 200", ratios([r for r in large if r.n < 200], name), None, None),
-            verdict("… from 200 up", ratios([r for r in large if r.n >= 200], name), None, None),
+            summary(f"`{name}`, the slides' sizes", ratios(small, name)),
+            summary("… at fractional LP optima", ratios(small, name, "optimum")),
+            summary("… at means of ten", ratios(small, name, "ten")),
+            summary("… both, in cvxpy", ratios(small, f"{name} in cvxpy")),
+            summary(f"`{name}`, n ≥ 100", ratios(large, name)),
+            summary("… below 200", ratios([r for r in large if r.n < 200], name)),
+            summary("… from 200 up", ratios([r for r in large if r.n >= 200], name)),
         ]
-    page.table(VERDICTS, table)
+    page.table(SUMMARY_HEADER, table)
     gap, name = max(
         (row.beta / min(one.best for one in row.races.values()) - 1, row.name)
         for row in small + large
     )
     page.text(
         f"With default settings, β is at worst {gap:+.2%} from the best of these baselines "
-        f"({name}); the target is +1%."
+        f"({name})."
     )
 
 

@@ -60,7 +60,7 @@ def command_row(name: str, factors: tuple[int, ...]) -> list[object]:
     rest = max(launches[-1][0] - start_up - works[-1], 0.0)
     cells = [f"{duration(seconds)}, {peak:,.0f} MB" for seconds, peak in launches[1:]]
     parts = map(duration, (start_up, works[-1], rest))
-    return [f"`{name}`", f"{size:,} {what}", *cells, *parts, rest <= max(start_up, works[-1])]
+    return [f"`{name}`", f"{size:,} {what}", *cells, *parts]
 
 
 def run(quick: bool) -> None:
@@ -82,10 +82,10 @@ def run(quick: bool) -> None:
     page.text(
         "*Start-up* is the command's time on the smallest input, less its work. *Work* is the "
         "Python call on the largest, already in memory. The *rest* is reading, checking and "
-        "printing there, and should not exceed both."
+        "printing there."
     )
     rows = [command_row(name, factors) for name in list(_jobs.COMMANDS)[::every]]
-    page.table(("command", "input", *steps, "start-up", "work", "rest", "met"), rows)
+    page.table(("command", "input", *steps, "start-up", "work", "rest"), rows)
     bare = {
         "`import metaround`": ("-c", "import metaround"),
         "`metaround --help`": ("-m", "metaround", "--help"),

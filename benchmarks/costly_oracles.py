@@ -40,19 +40,14 @@ def run(quick: bool) -> None:
             )
         speeds, calls = [one.ratio for one in races], [one.our_calls / one.calls for one in races]
         means = geometric_mean(speeds), geometric_mean(calls)
-        met = None if kind == "plain Python" else bool(means[0] >= 1 and means[1] <= 1.2)
-        summary.append([kind, len(races), means[0], min(speeds), means[1], max(calls), met])
+        summary.append([kind, len(races), means[0], min(speeds), means[1], max(calls)])
     page = Page("costly_oracles", "Rounding with other oracles", quick=quick)
     page.text(
         'Each figure is CPU time at the LP optimum, to within 1% of the best β of `method="lp"`, '
         f"which gets {limit:g} s (†: it ran out). The plain Python oracle is a greedy cover in "
-        "numpy that declares nothing. The target for the two costly oracles is to be no slower, "
-        "with at most 1.2 times the calls. Means are geometric. [Method](../benchmarks.md)."
+        "numpy that declares nothing. Means are geometric. [Method](../benchmarks.md)."
     )
-    page.table(
-        ("oracle", "cases", "times faster", "least", "calls over lp's", "most", "met on the mean"),
-        summary,
-    )
+    page.table(("oracle", "cases", "times faster", "least", "calls over lp's", "most"), summary)
     page.table(
         ("oracle", "cover", "n", "β of lp", "lp", "calls", "default", "calls", "times faster"), rows
     )

@@ -9,8 +9,6 @@ import metaround as mr
 from benchmarks.report import Page, duration, median_time
 from metaround.arrays import Vector
 
-TARGET = 10
-
 
 def doubly_stochastic(n: int, kind: str) -> Vector:
     rng = np.random.default_rng(n)
@@ -57,7 +55,7 @@ def ours(matrix: Vector) -> mr.Lottery:
 
 def run(quick: bool) -> None:
     ours(doubly_stochastic(5, "uniform"))  # Loads the kernels.
-    rows, met = [], []
+    rows = []
     for n in (30, 100) if quick else (30, 100, 200):
         for kind in ("uniform",) if quick else ("uniform", "lognormal", "mixture"):
             matrix = doubly_stochastic(n, kind)
@@ -67,8 +65,6 @@ def run(quick: bool) -> None:
             terms, ratio = len(lottery.weights), fastest / seconds
             times = (duration(seconds), duration(fastest))
             rows.append((n, kind, *times, ratio, terms, fewest, f"{lottery.error:.0e}"))
-            if n >= 100:
-                met.append(ratio >= TARGET and terms <= fewest and lottery.error <= 1e-9)
 
     page = Page("exact", "Exact decomposition of assignments", quick=quick)
     page.text(
@@ -80,8 +76,4 @@ def run(quick: bool) -> None:
     )
     header = ["n", "entries", "metaround", "scipy", "times faster", "terms", "scipy's terms"]
     page.table([*header, "our error"], rows)
-    page.text(
-        f"From n = 100 up, {sum(met)} of {len(met)} matrices meet the target: at least {TARGET} "
-        "times faster, with no more terms."
-    )
     page.save()

@@ -17,7 +17,6 @@ Bounds = dict[str, dict[str, tuple[int, int]]]
 Pool = tuple[People, int, Bounds]
 
 FOUR, SEVEN = (2, 4, 5, 3), (2, 4, 5, 3, 2, 4, 6)  # The number of values of each feature.
-TARGET_RATIO, TARGET_SECONDS = 4, 60
 
 
 def generated(n: int, size: int, features: tuple[int, ...], leeway: int, seed: int) -> Pool:
@@ -103,7 +102,7 @@ def small_pools(quick: bool) -> dict[str, Pool]:
 def compare(page: Page, quick: bool) -> None:
     backends = ["mip-cbc"] if find_spec("mip") else []
     backends += ["highspy"] if not (quick and backends) else []
-    rows, met = [], []
+    rows = []
     for backend in backends:  # Loads its solvers.
         peer(generated(20, 4, (2,), 1, seed=0), backend)
     for name, pool in small_pools(quick).items():
@@ -113,7 +112,6 @@ def compare(page: Page, quick: bool) -> None:
         ratio, lowest = runs[fastest][0] / seconds, max(chance for _, chance in runs.values())
         times = (duration(seconds), duration(runs[fastest][0]), fastest)
         rows.append((name, *times, ratio, f"{lottery.worst_chance:.6f}", f"{lowest:.6f}"))
-        met.append(ratio >= TARGET_RATIO and lottery.worst_chance >= lowest - 1e-9)
     page.text(
         "Our time covers building `mr.Quotas` and the whole `mr.fair` call; the peer's covers "
         f"its search alone. It runs on each of the solvers {', '.join(backends)}, and gets its "
@@ -121,10 +119,6 @@ def compare(page: Page, quick: bool) -> None:
     )
     header = ["panel", "metaround", "peer", "its solver", "times faster", "lowest chance"]
     page.table([*header, "the peer's"], rows)
-    page.text(
-        f"{sum(met)} of {len(met)} panels meet the target: at least {TARGET_RATIO} times faster, "
-        "with a lowest chance at least as high."
-    )
 
 
 def run(quick: bool) -> None:
@@ -139,18 +133,14 @@ def run(quick: bool) -> None:
         page.text("Not run: install the `benchmarks` extra.")
 
     page.heading("Leximin for 100 of 2,000, with 7 features")
-    rows, met = [], []
+    rows = []
     for seed in range(200, 201 if quick else 206):
         pool = generated(2000, 100, SEVEN, seed % 2, seed)
         seconds, lottery = ours(pool, "leximin")
         kinds, proven = mr.Quotas(*pool).kinds.n, lottery.fairness.proven
         chance = f"{lottery.worst_chance:.6f}"
         rows.append((seed % 2, kinds, duration(seconds), len(lottery.weights), chance, proven))
-        met.append(seconds < TARGET_SECONDS and proven)
     header = ["leeway in the quotas", "kinds of people", "time", "panels", "lowest chance"]
     page.table([*header, "proven"], rows)
-    page.text(
-        f"{sum(met)} of {len(met)} pools are solved within {TARGET_SECONDS} s. The peer's leximin "
-        "needs a Gurobi licence, so it is not compared."
-    )
+    page.text("The peer's leximin needs a Gurobi licence, so it is not compared.")
     page.save()

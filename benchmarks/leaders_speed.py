@@ -74,17 +74,16 @@ def experts(page: Page, cut: int) -> None:
         ours = warm_time(backtest)
         lazy, shortest, read = (warm_time(f, losses) for f in (lazy_loop, shortest_loop, np.sum))
         ratios = [lazy / ours, shortest / ours, ours / read]
-        met = lazy / ours >= 10 or ours / read <= 2
-        rows.append([n, len(losses), duration(ours / len(losses)), *ratios, met])
+        rows.append([n, len(losses), duration(ours / len(losses)), *ratios])
     page.heading("Experts")
     page.text(
         'The whole of `backtest(Experts(n), losses, "fll")`, which also checks the losses and '
         "keeps every decision. The *same loop* is that learner in plain numpy, checked to make the "
         "same decisions. The *shortest loop* is two lines of the random leader with fixed noise. "
-        "The aim is 10 times the same loop's speed, or at most twice the time of `losses.sum()`."
+        "*One sum* is `losses.sum()`, which only reads the losses."
     )
     faster = ["times faster than the same loop", "than the shortest loop"]
-    page.table(["experts", "rounds", "a round", *faster, "time over one sum", "met"], rows)
+    page.table(["experts", "rounds", "a round", *faster, "time over one sum"], rows)
 
 
 def routing(page: Page, rounds: int) -> None:
@@ -103,15 +102,15 @@ def routing(page: Page, rounds: int) -> None:
             hundredth(oracle, times[0]),
         ]
         cells = [f"{duration(seconds)} ({peer / seconds:.3g}×)" for seconds in ours]
-        rows.append([name, problem.n, duration(peer), *cells, peer / ours[0] >= 10])
+        rows.append([name, problem.n, duration(peer), *cells])
     page.heading("Routing")
     page.text(
         "A round of `fll`, against one call of `networkx.shortest_path` (bidirectional Dijkstra) "
         "on a graph whose weights are already set. With narrow noise, nearly every round calls "
-        "the oracle. The aim is a backtest's round 10 times as fast."
+        "the oracle."
     )
     ways = ["backtest", "with noise=0.01", "predict and update", "one oracle call"]
-    page.table(["network", "links", "networkx", *ways, "met"], rows)
+    page.table(["network", "links", "networkx", *ways], rows)
 
 
 def hundredth(work, *arguments) -> float:
@@ -133,16 +132,14 @@ def cuts(page: Page, names: list[str]) -> None:
         seconds, share = warm_time(oracle, loss), oracle(loss) @ problem.cost / BEST_CUTS[name]
         solver = problem.relaxation.region.solver()
         gap = solver.lower_bound(loss) / (solver.minimize(loss) @ loss) - 1
-        met = bool(share >= 0.97 and seconds < 0.5) if name == "G1" else None
         size = [len(problem.edges.nodes), problem.n]
-        rows.append([name, *size, duration(seconds), f"{share:.4f}", f"{gap:.1e}", met])
+        rows.append([name, *size, duration(seconds), f"{share:.4f}", f"{gap:.1e}"])
     page.heading("Max-cut oracle")
     page.text(
         "One call on Gset graphs (Helmberg and Rendl); G11 has negative weights. The gap is how "
-        "far the dual proves that the low-rank value can be from the semidefinite optimum. The "
-        "aim is 0.97 of the best known cut of G1 in under 0.5 s."
+        "far the dual proves that the low-rank value can be from the semidefinite optimum."
     )
-    page.table(["graph", "nodes", "edges", "time", "cut / best known", "gap", "met"], rows)
+    page.table(["graph", "nodes", "edges", "time", "cut / best known", "gap"], rows)
 
 
 def trees(page: Page, sizes: list[int]) -> None:
@@ -150,7 +147,7 @@ def trees(page: Page, sizes: list[int]) -> None:
     for n in sizes:
         weights = (rng.random(n), 1 / rng.permutation(np.arange(1, n + 1)))
         times = [warm_time(mr.SearchTree(n).oracle(), w) for w in weights]
-        rows.append([n, *map(duration, times), max(times) < 0.1 if n == 2000 else None])
+        rows.append([n, *map(duration, times)])
     page.heading("Optimal search tree")
-    page.text("The aim is 2,000 keys in under 0.1 s.")
-    page.table(["keys", "uniform weights", "Zipf weights", "met"], rows)
+    page.text("One call of the oracle, which finds the best tree for the given weights.")
+    page.table(["keys", "uniform weights", "Zipf weights"], rows)

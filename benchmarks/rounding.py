@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import metaround as mr
 from benchmarks import _covers
-from benchmarks._race import HEAT, VERDICTS, Race, race, verdict, warm_up
+from benchmarks._race import HEAT, SUMMARY_HEADER, Race, race, summary, warm_up
 from benchmarks.report import Page, duration, geometric_mean, median_time
 from metaround.arrays import Vector
 from metaround.jit import kernel
@@ -91,23 +91,23 @@ def _write(rows: list[Row], limit: float, quick: bool) -> None:
     large = [row for row in rows if row.n >= 100]
     public = [row for row in large if row.public]
     groups = [
-        ("generated, n ≥ 100", [row for row in large if not row.public], 200, 5),
-        ("public files, n ≥ 100", public, 50, 5),
-        ("… tuned on", [row for row in public if row.name in _covers.TUNED_ON], None, None),
-        ("… held out", [row for row in public if row.name not in _covers.TUNED_ON], None, None),
-        ("… at the LP optimum", [row for row in public if row.point == POINTS[0]], None, None),
-        ("… where `lp` finished", [row for row in public if row.race.finished], None, None),
-        ("40 ≤ n ≤ 99", [row for row in rows if 40 <= row.n < 100], 5, None),
-        ("all", rows, None, 0.9),
+        ("generated, n ≥ 100", [row for row in large if not row.public]),
+        ("public files, n ≥ 100", public),
+        ("… tuned on", [row for row in public if row.name in _covers.TUNED_ON]),
+        ("… held out", [row for row in public if row.name not in _covers.TUNED_ON]),
+        ("… at the LP optimum", [row for row in public if row.point == POINTS[0]]),
+        ("… where `lp` finished", [row for row in public if row.race.finished]),
+        ("40 ≤ n ≤ 99", [row for row in rows if 40 <= row.n < 100]),
+        ("all", rows),
     ]
     page.table(
-        VERDICTS,
-        [verdict(what, [row.race.ratio for row in some], *aims) for what, some, *aims in groups],
+        SUMMARY_HEADER,
+        [summary(what, [row.race.ratio for row in some]) for what, some in groups],
     )
     worst = max(rows, key=lambda row: row.beta / row.race.best)
     page.text(
         f"With default settings, β is at worst {worst.beta / worst.race.best - 1:+.2%} from the "
-        f"best of `lp` ({worst.name}, {worst.point}); the target is +1%. At n ≥ 100 the oracle "
+        f"best of `lp` ({worst.name}, {worst.point}). At n ≥ 100 the oracle "
         f"takes {geometric_mean(row.oracle_share for row in large):.0%} of the engine's time "
         "(geometric mean)."
     )

@@ -54,8 +54,7 @@ def run(quick: bool) -> None:
         f"Default settings with `time_limit={limit:g}`, by the wall clock, each in a new process "
         "whose peak memory includes Python and the libraries. *Regular* has n items, each in 4 of "
         "the n sets, and x near 0.3. *Interior* has n/5 items and sets of up to 16, and an x that "
-        "is nearly even, so that a cover takes few of its coordinates. The targets are about 2 s "
-        "and under 1 GB at 10,000, and at 100,000 a valid lottery within 66 s."
+        "is nearly even, so that a cover takes few of its coordinates."
     )
     page.table(
         ("cover", "n", "time", "peak MB", "stopped", "β", "calls", "solutions", "all are covers"),
@@ -63,8 +62,7 @@ def run(quick: bool) -> None:
     )
     page.heading("Tiny entries")
     page.text(
-        "The LP optimum, and the same with as many more entries between 1e-8 and 1e-3, "
-        "log-uniform. The target is at most 3 times the calls."
+        "The LP optimum, and the same with as many more entries between 1e-8 and 1e-3, log-uniform."
     )
     items = (60,) if quick else (30, 60, 120, 250)
     files = () if quick else ("scp46", "scpb1", "scpd1", "scpe2")

@@ -1,8 +1,25 @@
 """The page that a benchmark writes."""
 
+import importlib
 import math
+import re
+from pathlib import Path
+
+import pytest
 
 from benchmarks import report
+from benchmarks.__main__ import names
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+@pytest.mark.parametrize("name", names())
+def test_benchmark_imports_and_has_a_page_of_figures(name):
+    assert callable(importlib.import_module(f"benchmarks.{name}").run)
+    assert f"(benchmarks/{name}.md)" in (DOCS / "benchmarks.md").read_text(encoding="utf-8")
+    page = (DOCS / "benchmarks" / f"{name}.md").read_text(encoding="utf-8")
+    assert f"Made by `python -m benchmarks {name}`" in page
+    assert re.findall(r"(?<!`)\b(?:targets?|met|aims?)\b", page) == []
 
 
 def test_page(tmp_path, monkeypatch):
