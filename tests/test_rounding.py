@@ -10,6 +10,8 @@ from hypothesis import given, settings
 import metaround as mr
 from metaround.problems.set_cover.lp_rounding import above_threshold
 from metaround.rounding.engine import driver as engine
+from metaround.rounding.methods import auto
+from metaround.rounding.run import Run
 from metaround.rounding.search import Search
 from tests.truth import (
     best_beta,
@@ -69,8 +71,8 @@ def test_the_engine_alone_reaches_the_optimum_with_any_entries(seed, sign):
     solutions = rng.choice([0, 0, 0.5, 1, 3], (150, 45))
     x = rng.uniform(0.2, 2, 45)
     oracle = mr.Problem(mr.Oracle(listed_oracle(solutions), signed=True), n=45).oracle()
-    outcome = Search(x, float(sign), oracle.checked(), 0.01).run(engine.descend)
-    beta = sign * (sign * outcome.weights @ outcome.solutions / x).max()
+    found = Search(x, float(sign), oracle.checked(), 0.01, Run()).solve(engine.descend)
+    beta = sign * (sign * found.weights @ found.solutions / x).max()
     assert -1e-9 <= sign * (beta - best_beta(solutions, x, sign)) <= 0.01
 
 
@@ -96,7 +98,7 @@ def test_an_interior_point_of_a_large_cover_needs_no_lp(monkeypatch):
     rng = np.random.default_rng(0)
     matrix = random_matrix(rng, 2000, 400, 16).T
     cover = mr.SetCover(matrix)
-    monkeypatch.setattr(engine, "generate_columns", lambda _: pytest.fail("The engine gave up."))
+    monkeypatch.setattr(auto, "generate_columns", lambda _: pytest.fail("The engine gave up."))
     lottery = mr.metaround(point_in(rng, matrix), cover)
     assert lottery.beta <= lottery.worst_ratio + 0.01
 
@@ -315,8 +317,9 @@ def test_packings_of_very_different_sizes(method, solutions, x):
 
 
 def test_a_method_that_falls_short_is_not_called_converged(triangle):
-    search = Search(np.full(3, 0.5), 1.0, triangle.oracle().checked(), 0.01)
-    assert search.run(lambda _: None).stopped == "stalled"
+    search = Search(np.full(3, 0.5), 1.0, triangle.oracle().checked(), 0.01, Run())
+    search.solve(lambda _: None)
+    assert search.run.stopped == "stalled"
 
 
 @pytest.mark.parametrize(

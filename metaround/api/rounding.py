@@ -16,7 +16,7 @@ from metaround.oracle import Oracle
 from metaround.problem import OracleLike, Problem, ProblemOracle
 from metaround.relaxation import TOLERANCE
 from metaround.rounding.methods import METHODS
-from metaround.rounding.run import Progress
+from metaround.rounding.run import Progress, Run
 from metaround.rounding.search import Search
 from metaround.rounding.tiny_entries import pack
 
@@ -80,21 +80,22 @@ def metaround(
         _require_mode(bound, mode)
         point = given = _point(x, problem) + slack
         given[given <= NOISE] = 0.0
-        checked = bound.checked()
+        run = Run(callback)
+        checked = run.counting(bound.checked())
         if mode == "pack":
-            point, outcome = pack(given, checked, METHODS[method], eps, target, callback)
+            point, found = pack(given, checked, METHODS[method], eps, run, target)
         else:
-            outcome = Search(point, 1.0, checked, eps, target, callback).run(METHODS[method])
+            found = Search(point, 1.0, checked, eps, run, target).solve(METHODS[method])
     return Lottery(
         point,
-        outcome.solutions,
-        outcome.weights,
+        found.solutions,
+        found.weights,
         coordinates=problem.coordinates,
         form=problem.coordinates.form(x),
         mode=mode,
-        oracle_calls=checked.calls,
-        stopped=outcome.stopped,
-        worst_ratio=outcome.worst_ratio if point.any() else None,
+        oracle_calls=run.calls,
+        stopped=run.stopped,
+        worst_ratio=run.worst_ratio,
         slack=slack,
         moved=0.0 if point is given else float((given - point).max()),
     )

@@ -32,6 +32,7 @@ class Run:
     ) -> None:
         self.callback, self._progress = callback, progress
         self.stopped: Stopped = "converged"
+        self.worst_ratio: float | None = None  # Of the answers to the last cover or packing.
         self._started = perf_counter()
         self._oracles: list[CheckedOracle] = []
 

@@ -1,33 +1,42 @@
 """What every rounding method shares: the oracle, the pool, the best lottery, and when to stop.
 
-Covering and packing are one problem here. With ``scale = sign / x``, a lottery's *level* is
-``max(scale * mean)``, which is ``sign * beta``, and lower is better. A *share* is a distribution
-over the coordinates. Its loss is ``share * scale``, and a solution's *value* is its cost there.
+Metarounding is this pair of linear programs over the solutions c (Fujita, Hatano and Takimoto):
+
+    primal:  minimise β  subject to  Σ λ_c·c ≤ β·x,  Σ λ_c = 1,  λ ≥ 0
+    dual:    maximise γ  subject to  ℓ·c ≥ γ for all c,  ℓ·x = 1,  ℓ ≥ 0
+
+There are too many solutions to list. So a method keeps a *pool* of them, chooses a loss ℓ from
+the pool, and asks the oracle for the next one. The code calls these symbols:
+
+    β      `beta`
+    λ      `weights`
+    ℓ      `loss`
+    x·ℓ    `distribution`, entry by entry. It sums to 1, and ``loss = distribution * scale``.
+    ℓ·c    `cost`. As ℓ·x = 1, it is also the ratio of c to x under that loss.
+    α      `worst_ratio`, the highest cost of an answer so far. It is at most the oracle's α.
+
+A search has earned its guarantee once β is within a tolerance of the worst ratio.
+
+A packing maximises β subject to Σ λ_c·c ≥ β·x. That is the same program with -β for β and
+-ℓ for ℓ. So ``scale = sign / x``, and for a packing `beta`, `loss`, `cost` and `worst_ratio` are
+all negated, here and in every method. Lower is always better. Users see ``sign * beta``.
 """
 
 from collections.abc import Callable
-from time import perf_counter
-from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from metaround.arrays import Stopped, Vector
-from metaround.clock import OutOfTimeError, stop_reason, time_left
+from metaround.arrays import Vector
+from metaround.clock import OutOfTimeError, time_left
+from metaround.mixture import Mixture
 from metaround.oracle import CheckedOracle
-from metaround.rounding.engine.loop import tolerance_of
 from metaround.rounding.pool import Pool, add, expand, mix, padded, rows
-from metaround.rounding.run import Progress
+from metaround.rounding.run import Run
 from metaround.rounding.support import SupportOracle
+from metaround.rounding.tolerance import tolerance_of
 
 _TINY = 1e-3
-
-
-class Outcome(NamedTuple):
-    solutions: csr_array
-    weights: Vector
-    stopped: Stopped
-    worst_ratio: float
+"""The first loss treats smaller entries of x as if they were this large. That is dear enough."""
 
 
 class StalledError(Exception):
@@ -39,7 +48,11 @@ class _TargetReachedError(Exception):
 
 
 class Search:
-    """One attempt to round the flat point `x`: to cover it if `sign` is 1, to pack it if -1."""
+    """One attempt to round the flat point `x`: to cover it if `sign` is 1, to pack it if -1.
+
+    It works on the `n` coordinates where x is positive. The `run` hears of its progress and of
+    how it ended. `reported` turns a β into the figure that the run is told.
+    """
 
     def __init__(
         self,
@@ -47,46 +60,58 @@ class Search:
         sign: float,
         oracle: CheckedOracle,
         eps: float,
+        run: Run,
         target: float | None = None,
-        callback: Callable[[Progress], object] | None = None,
+        reported: Callable[[float], float] = float,
     ) -> None:
-        self._started = perf_counter()
         support = np.flatnonzero(x)
         self.n = len(support)
         self.sign = sign
         self.scale = sign / x[support]
         self.eps = eps
-        self.goal = -np.inf if target is None else sign * target
+        self.run = run
+        self.target = -np.inf if target is None else sign * target
         self.checked = oracle
         self.oracle = SupportOracle(oracle, support, sign)
         self.pool = Pool.empty(512, 8 * padded(self.n))
+        self.beta = np.inf  # Of the best lottery.
+        self.worst_ratio = -np.inf
+        self._reported = reported
         self._dense = np.zeros(padded(self.n))
-        self.level = np.inf  # Of the best lottery.
-        self.worst = -np.inf  # The highest value that the oracle has answered with.
-        self.callback = callback
+
+    @property
+    def x(self) -> Vector:
+        """The positive entries of the point."""
+        return 1 / np.abs(self.scale)
 
     @property
     def size(self) -> int:
+        """The number of solutions in the pool."""
         return int(self.pool.size[0])
 
     @property
     def tolerance(self) -> float:
-        """How far the level may end above the worst value."""
-        return tolerance_of(self.eps, self.level, self.worst)
+        """How far β may end above the worst ratio."""
+        return tolerance_of(self.eps, self.beta, self.worst_ratio)
 
-    def ask(self, share: Vector) -> tuple[int, float]:
-        """Call the oracle; return its answer's place in the pool, and its value."""
-        loss = share * self.scale
+    def ask(self, distribution: Vector) -> tuple[int, float]:
+        """Ask the oracle at ℓ = distribution / x. Return the answer's place in the pool and ℓ·c."""
+        loss = distribution * self.scale
         solution = self.oracle(loss)
         self.pool = self.pool.with_room(self.n)
-        value = float(solution @ loss)
-        self.worst = max(self.worst, value)
+        cost = float(solution @ loss)
+        self.worst_ratio = max(self.worst_ratio, cost)
         self._dense[: self.n] = solution
-        return add(self.pool, self._dense), value
+        return add(self.pool, self._dense), cost
 
-    def loads(self, k: int) -> Vector:
-        """Solution k, scaled."""
+    def ratios(self, k: int) -> Vector:
+        """c / x for solution k of the pool. Its product with a distribution is the cost."""
         return expand(self.pool, k, self.n) * self.scale
+
+    def signed_solutions(self) -> Vector:
+        """The pool as dense rows, negated for a packing. Their product with |ℓ| is the cost."""
+        solutions: Vector = self.sign * self.pool.matrix(self.n).toarray()
+        return solutions
 
     def offer(self, weights: Vector) -> None:
         """Keep this lottery over the first solutions of the pool if it is the best, and report."""
@@ -94,59 +119,58 @@ class Search:
         lottery[: len(weights)] = np.maximum(weights, 0.0)
         lottery /= lottery.sum()
         mix(self.pool, lottery, self._dense)
-        level = float((self._dense[: self.n] * self.scale).max(initial=-np.inf))
-        if level < self.level:
+        if (beta := self._beta_of(self._dense)) < self.beta:
             self.pool.best[: len(lottery)] = lottery
-            self.level = level
+            self.beta = beta
         self.report()
 
     def report(self) -> None:
-        """Tell the callback, and end the method if the target or the time limit is reached."""
-        if self.callback is not None:
-            seconds = perf_counter() - self._started
-            self.callback(Progress(self.sign * self.level, self.checked.calls, seconds))
-        if self.level <= self.goal:
+        """Tell the run, and end the method if the target or the time limit is reached."""
+        self.run.report(self._reported(self.sign * self.beta))
+        if self.beta <= self.target:
             raise _TargetReachedError
         if time_left() <= 0:
             raise OutOfTimeError
 
-    def run(self, method: "Method") -> Outcome:
+    def solve(self, method: "Method") -> Mixture:
         """Find one solution, let `method` improve on it, and return the best lottery seen."""
-        stopped: Stopped = "converged"
         try:
-            value = self._open()
+            cost = self._start()
             self.report()
-            if (
-                self.level - value > self.tolerance / 2
-            ):  # Otherwise the solution is a multiple of x.
+            if self.beta - cost > self.tolerance / 2:  # Otherwise the solution is a multiple of x.
                 method(self)
-            if self.level > self.worst + self.tolerance + 1e-9 * abs(self.level):
+            if self.beta > self.worst_ratio + self.tolerance + 1e-9 * abs(self.beta):
                 raise StalledError
         except StalledError:
-            stopped = "stalled"
+            self.run.stopped = "stalled"
         except _TargetReachedError:
-            stopped = "target" if self.goal > -np.inf else stopped
+            if self.target > -np.inf:  # Otherwise x is 0, and any solution will do.
+                self.run.stopped = "target"
         except (OutOfTimeError, KeyboardInterrupt) as reason:
-            if self.level == np.inf:
+            if self.beta == np.inf:
                 raise
-            stopped = stop_reason(reason)
-        return Outcome(*self._best(), stopped, self.sign * self.worst)
+            self.run.cut_short(reason)
+        self.run.worst_ratio = self.sign * self.worst_ratio if self.n else None
+        return self._best()
 
-    def _open(self) -> float:
-        """Start the lottery with the answer to an even share, and return its value."""
-        # Where x is tiny, a smaller share still makes the loss prohibitive.
-        share = np.minimum(1 / (_TINY * np.abs(self.scale)), 1.0)
-        _, value = self.ask(share / share.sum())
+    def _start(self) -> float:
+        """Start the lottery with the answer to an even distribution, and return its cost."""
+        even = np.minimum(1 / (_TINY * np.abs(self.scale)), 1.0)
+        _, cost = self.ask(even / even.sum())
         self.pool.best[0] = 1.0
-        self.level = float((self._dense[: self.n] * self.scale).max(initial=-np.inf))
-        return value
+        self.beta = self._beta_of(self._dense)
+        return cost
 
-    def _best(self) -> tuple[csr_array, Vector]:
+    def _beta_of(self, mean: Vector) -> float:
+        return float((mean[: self.n] * self.scale).max(initial=-np.inf))
+
+    def _best(self) -> Mixture:
         """The best lottery, its likeliest solution first."""
         weights = self.pool.best[: self.size]
         kept = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
         solutions = self.oracle.lift(*rows(self.pool, kept, self.oracle.support))
-        return solutions, weights[kept] / weights.sum()
+        return Mixture(solutions, weights[kept] / weights.sum())
 
 
 Method = Callable[[Search], None]
+"""A rounding method. It calls `ask` and `offer` in turn, and returns when it can do no better."""

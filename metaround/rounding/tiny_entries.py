@@ -1,12 +1,10 @@
 """Packing a point with tiny entries.
 
-To a packing they are the hardest coordinates: one solution too few leaves beta at 0, and one
-step overshoots a million times. But next to no weight serves them all, so they get solutions of
-their own, and the search does without them.
+To a packing they are the hardest coordinates: one solution too few leaves β at 0, and one step
+overshoots a million times. But next to no weight serves them all. So they get solutions of their
+own, the *reserve*, and the search does without them.
 """
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,81 +13,85 @@ from scipy.sparse import csr_array, vstack
 from metaround.arrays import Vector
 from metaround.clock import time_left
 from metaround.feasibility import NEARLY
+from metaround.mixture import Mixture
 from metaround.oracle import CheckedOracle
-from metaround.rounding.run import Progress
-from metaround.rounding.search import Method, Outcome, Search
+from metaround.rounding.run import Run
+from metaround.rounding.search import Method, Search
 
-_DUST = 0.01  # No entry above this part of the largest is dust.
+_LARGEST_TINY = 0.01
+"""No entry above this part of the largest counts as tiny."""
+
+_RESERVE_PART = 0.25
+"""The part of `eps` that the reserve may cost. The search gets the rest."""
 
 
 class _Reserve(NamedTuple):
-    """With these weights, the solutions' sum is at least the dust, less what is `beyond` reach."""
+    """With these weights, the solutions' sum is at least ``tiny - unreachable``."""
 
-    dust: Vector
-    beyond: Vector
+    tiny: Vector
+    unreachable: Vector
     solutions: list[csr_array]
     weights: Vector
 
 
 def pack(
-    x: Vector,
-    oracle: CheckedOracle,
-    method: Method,
-    eps: float,
-    target: float | None,
-    callback: Callable[[Progress], object] | None,
-) -> tuple[Vector, Outcome]:
-    """Pack `x` by `method`. The dust takes a quarter of the tolerance at most.
+    x: Vector, oracle: CheckedOracle, method: Method, eps: float, run: Run, target: float | None
+) -> tuple[Vector, Mixture]:
+    """Pack `x` by `method`. Return the point that was packed, and its lottery.
 
-    A solver's noise where no solution can go would make beta 0. So `x` comes back without it.
+    A solver's noise where no solution can go would make β 0. So the point comes back without it.
     """
-    whole = partial(Search, x, -1.0, oracle, eps, target, callback)
+
+    def without_reserve() -> tuple[Vector, Mixture]:
+        return x, Search(x, -1.0, oracle, eps, run, target).solve(method)
+
     if (reserve := _affordable_reserve(x, oracle, eps)) is None:
-        return x, whole().run(method)
-    if reserve.beyond.any():
-        if reserve.beyond.max() > NEARLY * min(x.max(), 1.0):
-            return x, whole().run(method)
-        return pack(x - reserve.beyond, oracle, method, eps, target, callback)
-    spare = float(reserve.weights.sum())  # It turns a beta of b into b / (1 + b * spare).
+        return without_reserve()
+    if reserve.unreachable.any():
+        if reserve.unreachable.max() > NEARLY * min(x.max(), 1.0):
+            return without_reserve()
+        return pack(x - reserve.unreachable, oracle, method, eps, run, target)
+    reserved = float(reserve.weights.sum())
 
-    def tell(now: Progress) -> None:
-        if callback is not None:
-            callback(Progress(now.beta / (1 + now.beta * spare), now.oracle_calls, now.seconds))
+    def with_reserve(beta: float) -> float:
+        """What is left of the search's β once the reserve has its weight."""
+        return beta / (1 + beta * reserved)
 
-    if target is not None:
-        target = target / (1 - target * spare) if target * spare < 1 else None
-    search = Search(x - reserve.dust, -1.0, oracle, 0.75 * eps, target, callback and tell)
-    outcome = search.run(method)
-    if (beta := -search.level) == 0:
-        return x, outcome
-    if outcome.stopped == "converged" and beta - beta / (1 + beta * spare) > eps * min(beta, 1) / 4:
-        return x, whole().run(method)  # Beta is above its estimate, and the reserve too dear.
-    weights = np.append(outcome.weights, beta * reserve.weights)
-    solutions = vstack([outcome.solutions, *reserve.solutions], format="csr")
-    return x, outcome._replace(solutions=solutions, weights=weights / weights.sum())
+    raised = None if target is None or target * reserved >= 1 else target / (1 - target * reserved)
+    rest_of_eps = (1 - _RESERVE_PART) * eps
+    search = Search(x - reserve.tiny, -1.0, oracle, rest_of_eps, run, raised, with_reserve)
+    found = search.solve(method)
+    if (beta := -search.beta) == 0:
+        return x, found
+    too_dear = beta - with_reserve(beta) > _RESERVE_PART * eps * min(beta, 1)
+    if run.stopped == "converged" and too_dear:  # β came out above its estimate.
+        return without_reserve()
+    weights = np.append(found.weights, beta * reserve.weights)
+    solutions = vstack([found.solutions, *reserve.solutions], format="csr")
+    return x, Mixture(solutions, weights / weights.sum())
 
 
 def _affordable_reserve(x: Vector, oracle: CheckedOracle, eps: float) -> _Reserve | None:
-    """The reserve for as much dust as the allowance buys, if there is any."""
+    """The reserve for as many tiny entries as its part of `eps` buys, if there are any."""
     used = x > 0
-    if not (x[used] <= _DUST * x.max()).any():
+    if not (x[used] <= _LARGEST_TINY * x.max()).any():
         return None
-    estimate = oracle.price(np.where(used, -1.0, 0.0))[used].sum() / x.sum()  # Of beta, from above.
+    estimate = oracle.price(np.where(used, -1.0, 0.0))[used].sum() / x.sum()  # Of β, from above.
     if estimate == 0:
         return None
-    allowance = eps / 4 / estimate / max(estimate, 1.0)
-    limit = min(max(allowance / 2, NEARLY), _DUST * x.max())
-    while (dust := np.where(x <= limit, x, 0.0)).any():
-        reserve = _reserve(dust, oracle)
-        if reserve is None or reserve.beyond.any() or reserve.weights.sum() <= allowance:
+    allowance = _RESERVE_PART * eps / estimate / max(estimate, 1.0)
+    limit = min(max(allowance / 2, NEARLY), _LARGEST_TINY * x.max())
+    while (tiny := np.where(x <= limit, x, 0.0)).any():
+        reserve = _reserve(tiny, oracle)
+        if reserve is None or reserve.unreachable.any() or reserve.weights.sum() <= allowance:
             return reserve
-        limit = dust.max() / 4
+        limit = tiny.max() / 4
     return None
 
 
-def _reserve(dust: Vector, oracle: CheckedOracle) -> _Reserve | None:
-    """Solutions that hold all of the dust that the oracle can reach; None if time runs out."""
-    lacking, solutions, weights = dust.copy(), [], []
+def _reserve(tiny: Vector, oracle: CheckedOracle) -> _Reserve | None:
+    """Solutions that hold all of `tiny` that the oracle can reach; None if time runs out."""
+    lacking, solutions, weights = tiny.copy(), [], []
     while lacking.any():
         solution = oracle.price(0.0 - lacking / lacking.max())
         if time_left() <= 0:
@@ -100,4 +102,4 @@ def _reserve(dust: Vector, oracle: CheckedOracle) -> _Reserve | None:
         solutions.append(csr_array(solution[None]))
         weights.append((lacking[served] / solution[served]).max())
         lacking[served] = 0.0
-    return _Reserve(dust, lacking, solutions, np.array(weights))
+    return _Reserve(tiny, lacking, solutions, np.array(weights))

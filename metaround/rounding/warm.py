@@ -10,11 +10,13 @@ from metaround.arrays import Indices, Vector
 from metaround.errors import require_choice
 from metaround.oracle import CheckedOracle
 from metaround.rounding.engine.driver import new_state, step
-from metaround.rounding.engine.loop import begin, tolerance_of
+from metaround.rounding.engine.loop import begin
 from metaround.rounding.methods import METHODS
 from metaround.rounding.pool import Pool, add, expand, mix, padded
+from metaround.rounding.run import Run
 from metaround.rounding.search import Search
 from metaround.rounding.simd import WIDTH
+from metaround.rounding.tolerance import tolerance_of
 
 _AGE = 15  # Each round starts the schedule here, where eta is about 2.5 / beta.
 _SAVED = ("starts", "blocks", "masks", "values", "keys", "idle", "best")
@@ -95,14 +97,14 @@ class WarmRounding:
         return float(run["level"])
 
     def _search(self, x: Vector, eps: float) -> float:
-        search = Search(x, self._sign, self._oracle, eps)
-        outcome = search.run(METHODS[self._method])
-        if outcome.stopped == "interrupted":
+        search = Search(x, self._sign, self._oracle, eps, Run())
+        found = search.solve(METHODS[self._method])
+        if search.run.stopped == "interrupted":
             raise KeyboardInterrupt
         self._pool = Pool.empty(0, 0)
-        for solution, weight in zip(outcome.solutions, outcome.weights, strict=True):
+        for solution, weight in zip(found.solutions, found.weights, strict=True):
             self._take(solution.toarray(), weight)
-        return search.level
+        return search.beta
 
     def _take(self, solution: Vector, weight: float) -> None:
         self._pool = self._pool.with_room(self._n)

@@ -51,8 +51,12 @@ def descend(search: Search, most_calls: int = UNLIMITED) -> None:
     state = new_state(n)
     state.loads.scale[:n] = search.scale
     run = state.record[0]
-    run["worst"], run["eps"], run["exact"] = search.worst, search.eps, search.checked.declared.exact
-    run["goal"], run["progress"] = search.goal, max(search.eps, FINEST_EPS) / 4
+    run["worst"], run["eps"], run["exact"] = (
+        search.worst_ratio,
+        search.eps,
+        search.checked.declared.exact,
+    )
+    run["goal"], run["progress"] = search.target, max(search.eps, FINEST_EPS) / 4
     # The dearer the oracle, the more it pays to sweep between its calls.
     costly = search.checked.declared.costly
     sweeps, wait = (1, 800) if compiled else (8, 100) if costly else (3, 400)
@@ -65,8 +69,8 @@ def descend(search: Search, most_calls: int = UNLIMITED) -> None:
             over = step(search.pool, state, search.oracle, n)
         else:
             before = int(run["calls"])
-            last = most_calls if search.callback is None else before + before // 4 + 1
+            last = most_calls if search.run.callback is None else before + before // 4 + 1
             over = _rounds_with(compiled.kernel)(search.pool, state, compiled.data, n, last)
             search.checked.calls += int(run["calls"]) - before
-        search.level, search.worst = float(run["level"]), float(run["worst"])
+        search.beta, search.worst_ratio = float(run["level"]), float(run["worst"])
         search.report()

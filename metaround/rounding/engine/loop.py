@@ -14,6 +14,7 @@ from metaround.jit import kernel
 from metaround.rounding.engine.sweep import ABSENT, PATIENCE, Loads, price, sweep
 from metaround.rounding.pool import Pool, add, drop_idle, mix
 from metaround.rounding.simd import WIDTH, larger, largest, load, spread, store, total
+from metaround.rounding.tolerance import tolerance_of
 
 _MAX_SHARPNESS = 200.0
 _ASTRAY = 10.0  # The working lottery has gone astray this many 1 / eta above the best.
@@ -63,12 +64,6 @@ class State(NamedTuple):
     steady: Vector  # A running mean of the losses.
     question: Vector
     answer: Vector
-
-
-@kernel
-def tolerance_of(eps: float, level: float, worst: float) -> float:
-    """`eps`, or that part of beta where beta is below 1. Otherwise a beta of 0 might pass."""
-    return eps * min(max(abs(level), abs(worst), 1e-12), 1.0)
 
 
 @kernel

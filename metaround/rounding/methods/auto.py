@@ -24,5 +24,5 @@ def choose(search: Search) -> None:
         # The LP stops at the first dual that a heuristic answers badly. The engine asks on.
     compiled = routine is not None and routine.compiled is not None
     descend(search, _BURST * search.n if small and not compiled else UNLIMITED)
-    if small or search.eps < FINEST_EPS or search.level > search.worst + search.tolerance:
+    if small or search.eps < FINEST_EPS or search.beta > search.worst_ratio + search.tolerance:
         generate_columns(search)

@@ -41,7 +41,7 @@ def erlp(search: Search) -> None:
             search.offer(found.prices[1:])
             value, share = -found.objective - log(n) / eta, _share(x, found.point[:n])
         size = search.size
-        if value > search.worst + search.tolerance / 2:
+        if value > search.worst_ratio + search.tolerance / 2:
             search.ask(share)
         if search.size == size:
             master.solve()
@@ -58,10 +58,10 @@ def softboost(search: Search, *, paper: bool = False) -> None:
     master, cap = Master(search), 1.0
     while True:
         level, share = master.solve()
-        if level <= search.worst + search.tolerance:
+        if level <= search.worst_ratio + search.tolerance:
             return
         rows = np.vstack([x, -_solutions(search)])
-        limits = np.append(1.0, np.full(search.size, -search.worst - search.tolerance))
+        limits = np.append(1.0, np.full(search.size, -search.worst_ratio - search.tolerance))
         if paper:
             rows, pull = np.vstack([rows, np.ones(n)]), np.full(n, log(n) - 1)
             for _ in range(_MOST_DOUBLINGS):
@@ -71,15 +71,15 @@ def softboost(search: Search, *, paper: bool = False) -> None:
                 cap *= 2
         else:
             found = _least_entropy(x, np.zeros(n), 1.0, rows, limits, equal=1)
-        before = search.size, search.worst
+        before = search.size, search.worst_ratio
         if found is not None:
             search.ask(_share(x, found.point))
         # An answer from the pool raises the worst value by just eps. Far from the level, as where
         # x is tiny, that takes for ever. The LP's dual is feasible too, also if the solver failed.
-        far = level - search.worst > _CRAWL * search.tolerance
-        if search.size == before[0] and (far or search.worst == before[1]):
+        far = level - search.worst_ratio > _CRAWL * search.tolerance
+        if search.size == before[0] and (far or search.worst_ratio == before[1]):
             search.ask(share)
-            if (search.size, search.worst) == before:
+            if (search.size, search.worst_ratio) == before:
                 return
 
 

@@ -31,7 +31,7 @@ class Master:
         """Offer the best lottery to the search; return its level, and the share that proves it."""
         search, model = self._search, self._model
         for k in range(self._columns, search.size):
-            column = np.append(search.loads(k), 1.0)
+            column = np.append(search.ratios(k), 1.0)
             rows = np.flatnonzero(column).astype(np.int32)
             model.addCol(0.0, 0.0, np.inf, len(rows), rows, column[rows])
         self._columns = search.size
@@ -59,7 +59,7 @@ def generate_columns(search: Search, smoothing: float | None = None) -> None:
     if smoothing is None:  # Smooth losses make a solver's work harder.
         smoothing = 0.5 if search.checked.declared.costly else 0.8
     master = Master(search)
-    centre, bound = np.full(search.n, 1 / search.n), search.worst
+    centre, bound = np.full(search.n, 1 / search.n), search.worst_ratio
     while True:
         level, dual = master.solve()
         tolerance = search.tolerance / 100
@@ -71,7 +71,7 @@ def generate_columns(search: Search, smoothing: float | None = None) -> None:
             k, value = search.ask(share)
             if value > bound:
                 centre, bound = share, value
-            if k == size and search.loads(k) @ dual < level - tolerance:
+            if k == size and search.ratios(k) @ dual < level - tolerance:
                 break
             search.report()
             if pull == 0:
