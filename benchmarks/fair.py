@@ -137,7 +137,7 @@ def run(quick: bool) -> None:
     for seed in range(200, 201 if quick else 206):
         pool = generated(2000, 100, SEVEN, seed % 2, seed)
         seconds, lottery = ours(pool, "leximin")
-        kinds, proven = mr.Quotas(*pool).kinds.n, lottery.fairness.proven
+        kinds, proven = mr.Quotas(*pool).kinds.counts.n, lottery.fairness.proven
         chance = f"{lottery.worst_chance:.6f}"
         rows.append((seed % 2, kinds, duration(seconds), len(lottery.weights), chance, proven))
     header = ["leeway in the quotas", "kinds of people", "time", "panels", "lowest chance"]

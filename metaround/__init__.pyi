@@ -3,7 +3,6 @@
 from .api.batch import metaround_many as metaround_many
 from .api.compare import compare as compare
 from .api.fair import fair as fair
-from .api.fair_run import FairProgress as FairProgress
 from .api.online import backtest as backtest
 from .api.online import learner as learner
 from .api.read import read as read
@@ -48,4 +47,5 @@ from .problems.set_cover import SetCover as SetCover
 from .problems.shortest_path import ShortestPath as ShortestPath
 from .problems.spanning_tree import SpanningTree as SpanningTree
 from .relaxation import Relaxation as Relaxation
+from .rounding.run import FairProgress as FairProgress
 from .rounding.run import Progress as Progress

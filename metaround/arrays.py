@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Vector = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 Mode = Literal["cover", "pack", "exact"]
 Stopped = Literal["converged", "target", "time_limit", "interrupted", "stalled"]

@@ -1,4 +1,8 @@
-"""Oracles, and the one place where their answers are checked and counted."""
+"""The contract of an oracle, and the one place where its answers are checked and counted.
+
+There are two types. An `Oracle` declares a function with its guarantees. A `Routine` is what the
+algorithms call, and every wrapper of a routine is a routine again.
+"""
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
@@ -10,9 +14,6 @@ from numpy.typing import NDArray
 from metaround.arrays import NOISE, Indices, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError, OracleError
-
-PROHIBITIVE = 1e6
-"""How many times dearer than the others a coordinate is made, to keep an oracle away from it."""
 
 _NEGATIVE_NOISE = 1e-6
 
@@ -28,15 +29,17 @@ class Compiled(NamedTuple):
 
 
 class Routine:
-    """The base of the oracle functions that we ship.
+    """An oracle as the algorithms see it. Only `__call__` must be written; the rest saves time.
 
     A routine takes a flat loss that it must not change, always minimises, and returns a new
     flat solution. Its answers are trusted: the tests check them, the hot loops do not.
     """
 
     compiled: Compiled | None = None
-    # Answers a row of losses each, as the answers' non-zero values, columns and counts.
+    """The same oracle as a kernel, which lets a whole loop run without Python."""
+
     many: Callable[[Vector], tuple[Vector, NDArray[np.int32], NDArray[np.int32]]] | None = None
+    """Answers a row of losses each, as the answers' non-zero values, columns and counts."""
 
     def __call__(self, loss: Vector, /) -> Vector:
         raise NotImplementedError
@@ -68,14 +71,39 @@ class Routine:
 class Oracle:
     """A function from a loss vector to a cheap solution, with what it guarantees.
 
-    `ratio` is its guarantee against the best solution, and `relax_ratio` against the best point
-    of the relaxation; for gains they are at most 1. `signed` says that it takes losses of mixed
-    sign. `costly` says that a call is as dear as a linear program, so that calls are saved.
+    For every loss ℓ ≥ 0, the answer c of an oracle that declares these ratios has
 
-    `pointwise(loss, rng)` is a form of the oracle that solves the relaxation exactly and rounds
-    its optimum y, with randomness from the numpy generator `rng` alone, so that the expected
-    answer is at most ``relax_ratio * y`` in every coordinate (at least, for gains). Perturbed
-    leaders need it of an oracle that is not exact.
+        ℓ·c ≤ ratio · (the least ℓ·s of any solution s)
+        ℓ·c ≤ relax_ratio · (the least ℓ·x of any point x of the relaxation)
+
+    For gains the inequalities turn round, and the ratios are at most 1. A ratio must hold for
+    every such loss, of any scale and with any zeros, and not only for metric or typical ones.
+    Rounding needs no ratio. Learners use one for their guarantees.
+
+    Parameters
+    ----------
+    function
+        Takes an array in the shape of the coordinates, and returns a solution.
+    ratio
+        Its guarantee against the best solution. 1 declares the oracle exact.
+    relax_ratio
+        Its guarantee against the best point of the relaxation.
+    signed
+        Whether it takes losses of mixed sign.
+    costly
+        Whether a call is as dear as a linear program, so that calls should be saved.
+    name
+        What messages and summaries call it.
+    pointwise
+        ``pointwise(loss, rng)`` solves the relaxation exactly and rounds its optimum y, with
+        randomness from the numpy generator `rng` alone. Its expected answer is at most
+        ``relax_ratio * y`` in every coordinate (at least, for gains). Perturbed leaders need this
+        of an oracle that is not exact.
+
+    Raises
+    ------
+    MetaroundError
+        If `function` cannot be called, or a ratio is not positive and finite.
     """
 
     function: Callable[[Vector], Any]
@@ -98,18 +126,19 @@ class Oracle:
 
     @property
     def exact(self) -> bool:
+        """Whether it is declared to find the best solution."""
         return self.ratio == 1
 
     def __call__(self, loss: Vector, /) -> Any:
         return self.function(loss)
 
 
-class CheckedOracle:
-    """An oracle for one run: it starts afresh, counts calls and checks users' answers.
+class CheckedOracle(Routine):
+    """A declared oracle as a routine for one run: it starts afresh, and counts its calls.
 
-    `fault` says why a vector is not a solution, or returns None. `polished` first takes a solver's
-    noise off an answer. A user's function gets its own copy of the loss, in the shape of the
-    coordinates.
+    One of our own routines is called as it is. A user's function gets its own copy of the loss,
+    in the shape of the coordinates and negated if it `maximises`. Its answer is `polished` of a
+    solver's noise, and refused if `fault` says why it is no solution. `observe` then sees both.
     """
 
     _REMEMBERED = 10_000  # Solutions known to be sound; testing one may take an LP.
@@ -121,19 +150,20 @@ class CheckedOracle:
         fault: Callable[[Vector], str | None] | None = None,
         *,
         nonnegative: bool = True,
+        maximises: bool = False,
         polished: Callable[[Vector], Vector] | None = None,
+        observe: Callable[[Vector, Vector], object] | None = None,
     ) -> None:
         self.declared = oracle
         self.coordinates = coordinates
         self.routine = oracle.function if isinstance(oracle.function, Routine) else None
         self.calls = 0
-        self._fault, self._polished = fault, polished
-        self._nonnegative = nonnegative
+        self._fault, self._polished, self._observe = fault, polished, observe
+        self._nonnegative, self._maximises = nonnegative, maximises
         self._sound: set[int] = set()
         self.reset()
 
     def reset(self) -> None:
-        """Make the next answer independent of the calls so far."""
         if self.routine is not None:
             self.routine.reset()
 
@@ -141,10 +171,14 @@ class CheckedOracle:
         self.calls += 1
         if self.routine is not None:
             return self.routine(loss)
-        return self.check(self.declared.function(loss.reshape(self.coordinates.shape).copy()))
+        if self._observe is not None and not np.isfinite(loss).all():
+            raise MetaroundError("The learner's sums have overflowed. Rescale the losses.")
+        answer = self.check(self.declared.function(self._for_user(loss)))
+        if self._observe is not None:
+            self._observe(loss, answer)
+        return answer
 
     def price(self, loss: Vector, /) -> Vector:
-        """As a call, for a loss made of dual prices. See `Routine.price`."""
         if self.routine is None:
             return self(loss)
         self.calls += 1
@@ -158,7 +192,11 @@ class CheckedOracle:
         if self.routine is not None:
             solution: Vector = pointwise(loss, rng)
             return solution
-        return self.check(pointwise(loss.reshape(self.coordinates.shape).copy(), rng))
+        return self.check(pointwise(self._for_user(loss), rng))
+
+    def _for_user(self, loss: Vector) -> Vector:
+        shaped = loss.reshape(self.coordinates.shape)
+        return 0.0 - shaped if self._maximises else shaped.copy()  # -loss would give -0.0.
 
     def check(self, answer: Any) -> Vector:
         """Return `answer` as a flat solution, or raise OracleError."""

@@ -1,48 +1,43 @@
-"""A problem: names for the coordinates, a relaxation, oracles, and a test of a solution."""
+"""The contract of a problem: coordinates, a relaxation, oracles, and a test of a solution."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from metaround.arrays import Indices, Mode, Vector
+from metaround.arrays import Indices, Mask, Mode, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import InfeasibleError, MetaroundError, OracleError, require_choice
 from metaround.feasibility import NEARLY
 from metaround.limits import require_list
 from metaround.mixture import Decomposer
-from metaround.oracle import PROHIBITIVE, CheckedOracle, Oracle, Routine
+from metaround.oracle import CheckedOracle, Oracle, Routine
 from metaround.relaxation import Relaxation, closure_error
+from metaround.support import OnSupport, StrayError
 
 OracleLike = Oracle | Callable[[Vector], Any]
 
 
-@dataclass(frozen=True)
-class _Maximiser:
-    """A user's function of gains, as a function of losses."""
-
-    function: Callable[..., Any]
-
-    def __call__(self, loss: Vector, /, *rest: Any) -> Any:
-        return self.function(0.0 - loss, *rest)  # Unlike -loss, this makes no negative zeros.
-
-
 @dataclass(frozen=True, eq=False)
 class ProblemOracle(Oracle):
-    """An oracle that knows its problem. It always minimises."""
+    """An oracle that knows its problem, as `Problem.oracle` gives it. A call always minimises."""
 
     problem: "Problem" = field(kw_only=True, repr=False)
+    maximises: bool = field(default=False, kw_only=True, repr=False)  # Said of `function` itself.
 
-    def checked(self) -> CheckedOracle:
+    def checked(self, observe: Callable[[Vector, Vector], object] | None = None) -> CheckedOracle:
+        """This oracle as a routine for one run. `observe` sees each call of a user's function."""
         problem = self.problem
         return CheckedOracle(
             self,
             problem.coordinates,
             problem.fault,
             nonnegative=problem.nonnegative,
+            maximises=self.maximises,
             polished=problem.polished,
+            observe=observe,
         )
 
     def __call__(self, loss: Any, /) -> Vector:
@@ -64,51 +59,91 @@ class ProblemOracle(Oracle):
             raise closure_error("solution", closed, self.problem.coordinates) from None
 
     def _avoiding(self, loss: Vector, closed: Indices) -> Vector:
-        """A solution that is 0 at `closed`, which a routine leaves out if it can."""
+        """A solution that is 0 at `closed`. Raises InfeasibleError if there is none."""
         problem, oracle = self.problem, self.checked()
-        support, solution = np.setdiff1d(np.arange(problem.n), closed), np.zeros(problem.n)
-        if len(support):
-            routine = oracle.routine and oracle.routine.restrict(support)
-            if routine is None:
-                return self._deterred(oracle, loss, closed)
-            solution[support] = routine(loss[support])
-        if problem.fault(solution):  # A closed coordinate cannot be 0.
-            raise InfeasibleError
-        return solution
-
-    def _deterred(self, oracle: CheckedOracle, loss: Vector, closed: Indices) -> Vector:
-        """Make `closed` prohibitively dear or, to an oracle of gains alone, worth nothing."""
-        problem = self.problem
-        takes_losses = self.signed or problem.sign > 0
-        if takes_losses:
-            loss[closed] = min(PROHIBITIVE * (float(np.abs(loss).sum()) or 1.0), 1e300)
-        solution = oracle(loss)
-        strays = closed[solution[closed] != 0]
-        if not len(strays):
+        support = np.setdiff1d(np.arange(problem.n), closed)
+        held = OnSupport(oracle, support)
+        if held.leaves_out or not len(support):
+            solution = held.widened(held(loss[support]) if len(support) else loss[support])
+            if problem.fault(solution):  # A closed coordinate cannot be 0.
+                raise InfeasibleError
             return solution
-        if self.exact and takes_losses:
-            raise InfeasibleError
+        if not self.signed and problem.sign < 0:  # It takes only gains, so none is prohibitive.
+            return self._without(oracle(loss), closed)
+        try:
+            return held.widened(held(loss[support]))
+        except StrayError as error:
+            if self.exact:
+                raise InfeasibleError from None
+            return self._without(error.solution, closed)
+
+    def _without(self, solution: Vector, closed: Indices) -> Vector:
+        """Drop what a heuristic chose of `closed`, if a solution remains."""
+        problem, strays = self.problem, closed[solution[closed] != 0]
         solution[strays] = 0.0
-        if not problem.can_test or problem.fault(solution):
+        if len(strays) and (not problem.can_test or problem.fault(solution)):
             where = problem.coordinates.describe(int(strays[0]))
             raise OracleError(f"The {self.name} oracle chose {where}, which is closed.")
         return solution
 
 
+class Kinds(NamedTuple):
+    """Coordinates of 0 or 1 that are interchangeable. Coordinate i is of the kind ``of[i]``."""
+
+    counts: "Problem"  # The same problem, with a coordinate for how many of each kind are taken.
+    of: Indices
+
+
 class Problem:
     """Solutions that an oracle can find, with an optional relaxation that contains them.
 
-    `oracle` is a function from a loss vector to a solution, an `Oracle`, or a dict of those whose
-    first is the default. Under ``sense="max"`` the function gets gains, and maximises. The size
-    comes from `relaxation`, `names` or `n`. `is_solution` tests the oracle's answers; without it
-    they are tested against the relaxation. `cost` is the problem's own objective, if it has one,
-    and `mode` the kind of lottery that suits it.
+    A solution is a vector c, and costs ℓ·c under the loss ℓ. The solutions are never listed:
+    the oracle finds a cheap one for each loss that it is sent.
+
+    Parameters
+    ----------
+    oracle
+        A function from a loss vector to a solution, an `Oracle`, or a dict of those whose first
+        is the default.
+    relaxation
+        A convex set that contains every solution.
+    n
+        The number of coordinates, if neither `relaxation` nor `names` gives it.
+    names
+        A name for each coordinate.
+    sense
+        Under "max" the oracle's function is given gains, and maximises.
+    is_solution
+        Tests each of the oracle's answers. Without it, they are tested against the relaxation.
+    cost
+        The problem's own objective, if it has one.
+    mode
+        The kind of lottery that suits it. By default "cover", or "pack" under ``sense="max"``.
+
+    Raises
+    ------
+    MetaroundError
+        If the size is unknown, or the parts disagree on it.
+
+    Notes
+    -----
+    A subclass tells the algorithms what else it can do through these hooks, all optional:
+    `nonnegative`, `first_negative`, `convex`, `knows_solutions`, `fault`, `decomposer`, `usable`,
+    `kinds`, `people`, `alike`, `check_burden` and `earlier_reading`.
     """
 
-    nonnegative = True  # No solution has a negative entry.
-    convex = False  # Every mean of solutions is a solution.
+    nonnegative = True
+    """No solution has a negative entry."""
+    convex = False
+    """Every mean of solutions is a solution."""
+    knows_solutions = False
+    """`fault` accepts solutions alone. A polytope of whole variables implies that."""
     decomposer: Decomposer | None = None
     """Writes a point of the relaxation as a mixture of solutions, without an oracle."""
+    usable: Mask | None = None
+    """Which coordinates stand for anything, where the others only fill out the shape."""
+    kinds: Kinds | None = None
+    """A smaller problem, which counts interchangeable coordinates. `fair` solves that instead."""
     earlier_reading: Callable[[], "Problem"] | None = None
     """Builds what version 0.1 made of this problem's file, for the states that it saved."""
 
@@ -144,6 +179,7 @@ class Problem:
 
     @property
     def names(self) -> list[Hashable]:
+        """The names of the coordinates, in order."""
         return list(self.coordinates.names)
 
     @property
@@ -152,6 +188,7 @@ class Problem:
 
     @property
     def relaxation(self) -> Relaxation:
+        """The relaxation. Raises `MetaroundError` if the problem has none."""
         if self._relaxation is None:
             raise MetaroundError(
                 f"This needs a relaxation, and the {type(self).__name__} has none."
@@ -174,28 +211,43 @@ class Problem:
 
     def _bind(self, given: OracleLike, name: str | None) -> ProblemOracle:
         oracle = given if isinstance(given, Oracle) else Oracle(given)
-        parts = {part.name: getattr(oracle, part.name) for part in fields(Oracle)}
-        minimises = isinstance(oracle, ProblemOracle) or isinstance(oracle.function, Routine)
-        if self.sense == "max" and not minimises:
-            parts["function"] = _Maximiser(oracle.function)
-            parts["pointwise"] = oracle.pointwise and _Maximiser(oracle.pointwise)
-        return ProblemOracle(**{**parts, "name": name or oracle.name}, problem=self)
+        if isinstance(oracle, ProblemOracle):
+            maximises = oracle.maximises
+        else:
+            maximises = self.sense == "max" and not isinstance(oracle.function, Routine)
+        return ProblemOracle(
+            oracle.function,
+            oracle.ratio,
+            oracle.relax_ratio,
+            oracle.signed,
+            costly=oracle.costly,
+            name=name or oracle.name,
+            pointwise=oracle.pointwise,
+            problem=self,
+            maximises=maximises,
+        )
 
     @property
     def can_test(self) -> bool:
         """Whether there is any test of a solution. Without one, every vector passes."""
-        own_test = type(self).fault is not Problem.fault
-        return own_test or self._is_solution is not None or self.has_relaxation
+        return self.tests_solutions or self.has_relaxation
 
     @property
     def tests_solutions(self) -> bool:
         """Whether `fault` accepts solutions alone. A relaxation can also hold other points."""
-        if self._is_solution is not None or type(self) is not Problem:
+        if self.knows_solutions or self._is_solution is not None:
             return True
         polytope = None if self._relaxation is None else self._relaxation.polytope
         return polytope is not None and bool(polytope.integer[: self.n].all())
 
+    @property
+    def first_negative(self) -> int | None:
+        """A coordinate to name in messages, if the problem is not `nonnegative`."""
+        polytope = None if self._relaxation is None else self._relaxation.polytope
+        return None if self.nonnegative or polytope is None else int((polytope.lower < 0).argmax())
+
     def is_solution(self, c: Any) -> bool:
+        """Whether `c`, an array or a dict by name, passes the problem's test of a solution."""
         return self.fault(self.coordinates.vector(c, "The solution", missing=0.0)) is None
 
     def fault(self, c: Vector) -> str | None:
@@ -221,6 +273,17 @@ class Problem:
     def people(self) -> tuple[Coordinates, csr_array] | None:
         """Those to whom `fair` is fair under ``shares="people"``, and their shares, if any."""
         return None
+
+    def alike(self, shares: csr_array | None) -> Indices | None:
+        """For each coordinate, the first that is the same to an interchangeable person.
+
+        Write this where whole blocks of coordinates can be swapped; it needs a `decomposer`.
+        `fair` finds single interchangeable coordinates by itself.
+        """
+        return None
+
+    def check_burden(self) -> None:
+        """Raise if it makes no sense to share the problem's own costs among its `people`."""
 
 
 def _coordinates(

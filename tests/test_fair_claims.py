@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metaround as mr
-from metaround.problems.quotas import seating, swaps
+from metaround.problems.quotas import swaps
+from metaround.rounding.decompose import seating
 from tests.exact_leximin import exact_leximin
 
 RULES = ("leximin", "maximin")
@@ -47,7 +48,9 @@ def test_levels_that_rest_on_rounding_are_not_called_proven(monkeypatch):
         problem = mr.Assignment(gains, sense="max")
         exact = mr.fair(problem, shares="people")
         with monkeypatch.context() as patch:
-            patch.setattr("metaround.api.fair_run.MOST_PEOPLE", 0)  # As if they were many.
+            patch.setattr(
+                "metaround.rounding.leximin.strategy.MOST_PEOPLE", 0
+            )  # As if they were many.
             floating = mr.fair(problem, shares="people")
         if floating.fairness.proven:
             assert floating.chances == pytest.approx(exact.chances, abs=1e-6 * gains.max())

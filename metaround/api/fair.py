@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from metaround.api.fair_run import FairProgress, FairRun
 from metaround.clock import time_budget
 from metaround.coordinates import Form
 from metaround.errors import MetaroundError, require_callback, require_choice, require_number
 from metaround.lottery import Lottery
 from metaround.lottery.fairness import Fairness, Rule, shares_of_allowed
 from metaround.problem import OracleLike, Problem
-from metaround.problems.assignment import Assignment
 from metaround.rounding.leximin.shares import require_resolved, shares_of
+from metaround.rounding.leximin.strategy import FairStrategy
+from metaround.rounding.run import FairProgress, Run
 
 
 def fair(
@@ -28,21 +28,52 @@ def fair(
 ) -> Lottery:
     """Find the lottery over the solutions of `problem` that gives the fairest chances.
 
-    "maximin" makes the lowest chance as high as it can be. "leximin" then does the same for the
-    next lowest, and so on. With `burden`, being chosen is a duty, and the highest chance is made
-    low. Those whom no solution includes do not count; the lottery lists them as `unreachable`.
+    Solution c gives person i the amount ``shares[i] · c``. The lottery solves
 
-    The people are the coordinates, unless `shares` says how much each coordinate gives to each
-    person: a matrix of people × coordinates, or a dict from each person to their coordinates or
-    to a dict of amounts. ``shares="people"`` takes those that the problem itself knows of, such
-    as an assignment's rows; where their shares are its costs, `burden` is the default.
+        maximise  the least, over people i, of E[shares[i] · c].
 
-    People whom the problem and the shares cannot tell apart get the same chances.
+    Those whom no solution includes do not count; the lottery lists them as `unreachable`. People
+    whom the problem and the shares cannot tell apart get the same chances.
 
-    With an exact oracle the result is optimal, to about 1e-7 of the largest share. With any other,
-    or when `time_limit` or Ctrl-C ends the run, it is the best found, and ``fairness.proven`` is
-    false.
+    Parameters
+    ----------
+    problem
+        Any problem whose oracle takes gains or, for a burden, losses.
+    rule
+        "maximin" makes the lowest chance as high as it can be. "leximin" then does the same for
+        the next lowest, and so on.
+    shares
+        How much each coordinate gives to each person: a matrix of people × coordinates, or a dict
+        from each person to their coordinates or to a dict of amounts. "people" takes those that
+        the problem itself knows of, such as an assignment's rows. By default the people are the
+        coordinates.
+    burden
+        Whether being chosen is a duty, so that the highest chance is made low. That is the default
+        only under ``shares="people"`` where those shares are the problem's costs.
+    oracle
+        The name of one of the problem's oracles, or your own. By default a quick one is asked
+        first, and an exact one proves the result.
+    time_limit
+        Seconds after which the best lottery so far is returned.
+    callback
+        Is given a `FairProgress` as the search goes on.
 
+    Returns
+    -------
+    Lottery
+        With `chances` and `worst_chance`. With an exact oracle it is optimal, to about 1e-7 of
+        the largest share. With any other, or when `time_limit` or Ctrl-C ends the run, it is the
+        best found, and ``fairness.proven`` is false.
+
+    Raises
+    ------
+    InfeasibleError
+        If the problem has no solution.
+    MetaroundError
+        If no oracle takes the signs that it would be sent, or shares are too small to be weighed.
+
+    Examples
+    --------
     >>> from metaround import Quotas
     >>> pool = {"ann": {"age": "old"}, "bob": {"age": "old"}, "cat": {"age": "young"}}
     >>> fair(Quotas(pool, 2, {"age": {"old": (0, 1), "young": (0, 2)}})).chances
@@ -63,32 +94,29 @@ def fair(
     people, matrix = (coordinates, None) if shares is None else shares_of(shares, problem)
     own_costs = isinstance(shares, str) and problem.cost is not None and problem.sense == "min"
     burden = own_costs if burden is None else bool(burden)
-    if own_costs and burden and isinstance(problem, Assignment) and problem.is_best_empty:
-        raise MetaroundError(
-            "Places are optional and have costs, so placing nobody would be fairest. Give gains "
-            "instead of costs or ranks, or place everyone."
-        )
+    if own_costs and burden:
+        problem.check_burden()
+    run = Run(callback, FairProgress)
     with time_budget(time_limit):
-        run = FairRun(problem, matrix, burden, oracle, callback)
-        found, unreachable = run.solve(rule)
-    solutions, weights, stopped = found.heaviest_first()
-    if matrix is not None and stopped in ("converged", "stalled"):
-        require_resolved(people, matrix, weights @ solutions)
-    if matrix is None and isinstance(problem, Assignment) and not problem.allowed.all():
-        matrix = shares_of_allowed(problem.allowed.ravel())
-        unreachable = np.union1d(unreachable, np.flatnonzero(~problem.allowed))
+        strategy = FairStrategy(problem, matrix, burden, oracle, run)
+        found, unreachable = strategy.solve(leximin=rule == "leximin")
+    found = found.heaviest_first()
+    if matrix is not None and not run.is_cut_short:
+        require_resolved(people, matrix, found.mean)
+    if matrix is None and problem.usable is not None:
+        matrix = shares_of_allowed(problem.usable)
+        unreachable = np.union1d(unreachable, np.flatnonzero(~problem.usable))
+    proven = strategy.exact and run.stopped == "converged"
     names = coordinates.names if coordinates.named else None
     as_dict = names is not None and len(coordinates.shape) == 1
     return Lottery(
-        weights @ solutions,
-        solutions,
-        weights,
+        found.mean,
+        found.solutions,
+        found.weights,
         coordinates=coordinates,
         form=Form("dict" if as_dict else "array", coordinates.shape, names),
         mode="exact",
         oracle_calls=run.calls,
-        stopped=stopped,
-        fairness=Fairness(
-            rule, burden, people, matrix, unreachable, run.exact and stopped == "converged"
-        ),
+        stopped=run.stopped,
+        fairness=Fairness(rule, burden, people, matrix, unreachable, proven),
     )

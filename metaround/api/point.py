@@ -5,7 +5,6 @@ import numpy as np
 from metaround.arrays import Mode, Vector
 from metaround.errors import MetaroundError
 from metaround.problem import Problem
-from metaround.problems.model import Model
 from metaround.relaxation import TOLERANCE
 from metaround.relaxation.nearby import INSIDE, nearby
 
@@ -29,11 +28,7 @@ def require_nonnegative(problem: Problem, mode: Mode) -> None:
     """Refuse variables that may be negative, for which a factor such as beta bounds nothing."""
     if problem.nonnegative:
         return
-    if isinstance(problem, Model):
-        i = problem.first_negative
-    else:
-        polytope = problem.relaxation.polytope if problem.has_relaxation else None
-        i = None if polytope is None else int((polytope.lower < 0).argmax())
+    i = problem.first_negative
     culprit = "one" if i is None else problem.coordinates.describe(i)
     raise MetaroundError(
         f"Mode {mode!r} needs variables that cannot be negative, but {culprit} can be. "

@@ -30,10 +30,28 @@ def check_oracle(
     Every answer must be a solution, lie in the relaxation, be the same when asked again, and keep
     the declared `ratio` and `relax_ratio`. Passing proves nothing about other losses.
 
-    The ratio is tested against `solutions`, one a row. By default they are listed by brute force
-    on up to 12 coordinates of 0 or 1. Past that, the problem's exact oracle stands in, for half a
-    second a loss, with the answers to the other trials.
+    Parameters
+    ----------
+    problem
+        The problem whose solutions the oracle should find.
+    oracle
+        The name of one of its oracles, or your own. By default, its first.
+    solutions
+        Those against which the ratio is tested, one a row. By default they are listed by brute
+        force on up to 12 coordinates of 0 or 1. Past that, the problem's exact oracle stands in,
+        for half a second a loss, with the answers to the other trials.
+    trials
+        How many random losses to try, of several scales and with ties and zeros.
+    seed
+        Fixes those losses.
 
+    Raises
+    ------
+    OracleError
+        With the kind of loss, and what the oracle did wrong.
+
+    Examples
+    --------
     >>> from metaround import Oracle, SetCover
     >>> triangle = SetCover([[1, 1, 0], [0, 1, 1], [1, 0, 1]])
     >>> check_oracle(triangle, "greedy")
@@ -122,7 +140,8 @@ def _rivals(oracle: ProblemOracle, losses: list[Vector]) -> list[Vector]:
 def _require_ratio(
     oracle: ProblemOracle, which: str, label: str, loss: Vector, answer: Vector, rival: Vector
 ) -> None:
-    ratio, sign = getattr(oracle, which), oracle.problem.sign
+    ratio, sign = oracle.ratio if which == "ratio" else oracle.relax_ratio, oracle.problem.sign
+    assert ratio is not None
     margin = (
         _TOLERANCE * (np.abs(loss) @ (np.abs(answer) + np.abs(rival))) + 1e-9 * np.abs(loss).max()
     )

@@ -52,6 +52,7 @@ class LinearProgram(Problem):
     (array([-1.,  0.]), True)
     """
 
+    knows_solutions = True
     convex = True
 
     def __init__(

@@ -37,6 +37,8 @@ class MetricLabeling(Problem):
     {'a': 'x', 'b': 'x', 'c': 'y'}
     """
 
+    knows_solutions = True
+
     def __init__(
         self,
         graph: Any,

@@ -19,6 +19,15 @@ class Progress:
     seconds: float
 
 
+@dataclass(frozen=True)
+class FairProgress:
+    """What the callback of `fair` is told: the worst chance so far, and the effort that it took."""
+
+    worst_chance: float
+    oracle_calls: int
+    seconds: float
+
+
 class Run:
     """One call of `metaround` or `fair`. All of its searches share it.
 

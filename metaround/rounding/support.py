@@ -5,8 +5,9 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import InfeasibleError, OracleError
-from metaround.oracle import PROHIBITIVE, CheckedOracle
+from metaround.oracle import CheckedOracle
 from metaround.rounding.pool import Entries
+from metaround.support import PROHIBITIVE
 
 _REMEDY = "Give slack, such as 0.01, to round x + slack instead."
 

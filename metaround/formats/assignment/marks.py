@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from metaround.problems.assignment.solver import Mask
+from metaround.arrays import Mask
 from metaround.tables import Table
 from metaround.tables.cells import mark_of
 from metaround.tables.names import words_of

@@ -8,31 +8,54 @@ from typing import Any, Literal
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from metaround.arrays import Indices, Vector
+from metaround.arrays import Indices, Mask, Vector
 from metaround.coordinates import Coordinates, as_floats, is_pandas
 from metaround.errors import InfeasibleError, MetaroundError
 from metaround.limits import MAX_COORDINATES, require_at_most, require_list
 from metaround.mixture import Mixture
 from metaround.oracle import Oracle
 from metaround.problem import Problem
-from metaround.problems.assignment.solver import Assigner, Mask, crowded_rows
+from metaround.problems.assignment.solver import Assigner, crowded_rows
 from metaround.relaxation import Polytope, Relaxation
+from metaround.rounding.leximin.twins import twin_blocks
 from metaround.text import shortened
 
 
 class Assignment(Problem):
     """Give each row one column, and no column more rows than its `capacity`.
 
-    A solution is a 0/1 matrix. `rows` and `columns` are counts or lists of names; without
-    `columns`, there are as many as rows. `rows` may instead be a dict from each row to its
-    allowed columns, or the cost matrix itself, where NaN or infinity forbids a pair.
-    `forbidden` lists pairs of names, which are numbers from 1 where none were given, or is a
-    Boolean matrix. With `optional`, rows may go unplaced. Under ``sense="max"``, `cost` holds
-    gains.
+    A solution is a 0/1 matrix. The relaxation is
+
+        x ≥ 0,   each row of x sums to 1,   each column of x sums to at most its capacity.
 
     The oracle is exact and takes any signs. Every point of the relaxation is a mixture of
     assignments, so the default mode is "exact".
 
+    Parameters
+    ----------
+    rows
+        A count, or a list of names. It may instead be a dict from each row to its allowed
+        columns, or the cost matrix itself, where NaN or infinity forbids a pair.
+    columns
+        A count, or a list of names. By default there are as many as rows.
+    capacity
+        How many rows a column may take: one number, or one for each column.
+    forbidden
+        Pairs of names, which are numbers from 1 where none were given, or a Boolean matrix.
+    cost
+        A number for each pair, as the problem's own objective.
+    optional
+        Whether rows may go unplaced.
+    sense
+        Under "max", `cost` holds gains.
+
+    Raises
+    ------
+    InfeasibleError
+        If the rows cannot all be placed. The message names rows that have too few places.
+
+    Examples
+    --------
     >>> rota = Assignment({"ann": ["mon", "tue"], "bob": ["mon"]})
     >>> list(rota.chosen(rota.oracle()([0, 0, 0, 0])))
     [('ann', 'tue'), ('bob', 'mon')]
@@ -91,13 +114,10 @@ class Assignment(Problem):
             mode="exact",
         )
         self.decomposer = self.decompose
-
-    @property
-    def is_best_empty(self) -> bool:
-        """Whether the rows may go unplaced, and none is better off with a place."""
-        return self.optional and self.cost is not None and (self.sign * self.cost >= 0).all().item()
+        self.usable = None if self.allowed.all() else self.allowed.ravel()
 
     def decompose(self, x: Vector) -> Mixture | None:
+        """Assignments whose mean is the flat point `x`, by Birkhoff's decomposition."""
         from metaround.problems.assignment.birkhoff import decompose
 
         return decompose(x.reshape(self.allowed.shape) * self.allowed, self.capacity, self.optional)
@@ -110,6 +130,19 @@ class Assignment(Problem):
         amounts = np.ones(len(cells)) if self.cost is None else self.cost[cells]
         entries = (amounts, (cells // self.columns.n, cells))
         return self.rows, csr_array(entries, shape=(self.rows.n, self.n))
+
+    def alike(self, shares: csr_array | None) -> Indices:
+        """Rows with the same allowed columns and the same shares can be swapped."""
+        rows = twin_blocks(csr_array(self.allowed.astype(np.float64)), shares)
+        return np.arange(self.n).reshape(self.allowed.shape)[rows].ravel()
+
+    def check_burden(self) -> None:
+        """Raise if the rows may go unplaced, and none is better off with a place."""
+        if self.optional and self.cost is not None and (self.cost >= 0).all():
+            raise MetaroundError(
+                "Places are optional and have costs, so placing nobody would be fairest. Give "
+                "gains instead of costs or ranks, or place everyone."
+            )
 
     def _capacities(self, capacity: Any) -> Indices:
         if np.isscalar(capacity):

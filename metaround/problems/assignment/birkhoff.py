@@ -16,11 +16,11 @@ from metaround.arrays import Indices, Vector
 from metaround.clock import OutOfTimeError, stop_reason, time_left
 from metaround.jit import kernel
 from metaround.mixture import Mixture
-from metaround.rounding.decompose import CutShortError
+from metaround.rounding.decompose.direct import CutShortError
 
 Small = NDArray[np.int32]
 
-_DUST = 1e-14
+_NEGLIGIBLE = 1e-14
 _LEFT_OVER = 3e-10  # Weight that may go unassigned; no entry of the mean is further off.
 _LOWERING = 0.9  # Of the threshold. Nearer 1 gives a few terms less, for more passes.
 
@@ -81,7 +81,7 @@ def _joined(terms: list[tuple[Small, Vector]], n: int, merge: bool = False) -> M
 
 def _balanced(x: Vector, capacity: Indices, optional: bool) -> _Graph | None:
     m, n = x.shape
-    cell = np.flatnonzero(x > _DUST)
+    cell = np.flatnonzero(x > _NEGLIGIBLE)
     (row, column), value = np.divmod(cell, n), x.ravel()[cell]
     if optional:  # One more column takes the rows that go unplaced.
         unplaced = np.maximum(1 - np.bincount(row, value, m), 0.0)
@@ -133,14 +133,14 @@ def _pour(
     current, room, count = end - units, np.ones(len(units)), 0
     for i in range(len(amount)):
         g, rest = group[i], amount[i]
-        while rest > _DUST and units[g] > 0:
+        while rest > _NEGLIGIBLE and units[g] > 0:
             last = current[g] == end[g] - 1
             piece = rest if last else min(rest, room[g])
             source[count], unit[count], size[count] = i, current[g], piece
             count += 1
             rest -= piece
             room[g] -= piece
-            if room[g] <= _DUST and not last:
+            if room[g] <= _NEGLIGIBLE and not last:
                 current[g] += 1
                 room[g] = 1.0
     return count
@@ -210,13 +210,13 @@ def _augment(graph: _Graph, root: int, search: int, scratch: Small) -> bool:
 
 @kernel
 def _lower(graph: _Graph) -> bool:
-    """Lower the threshold so that more edges come into use, unless only dust is left."""
+    """Lower the threshold so that more edges come into use, unless those left are negligible."""
     starts, ends, column, left, cell, _, _, levels = graph
     largest = 0.0
     for i in range(len(ends)):
         for e in range(ends[i], starts[i + 1]):
             largest = max(largest, left[e])
-    if largest <= _DUST:
+    if largest <= _NEGLIGIBLE:
         return False
     # The margin keeps entries together that differ only by rounding.
     levels[0] = threshold = min(levels[0] * _LOWERING, largest * (1 - 1e-6))

@@ -3,17 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from metaround.arrays import Indices, Vector
+from metaround.arrays import Indices, Mask, Vector
 from metaround.clock import watched
 from metaround.errors import InfeasibleError
 from metaround.lazy import cached_property
 from metaround.limits import MAX_ASSIGNMENT_CELLS, require_at_most
 from metaround.oracle import Routine
-
-Mask = NDArray[np.bool_]
 
 _LONG = 500_000
 """The number of cells from which one solve may take more than a moment."""

@@ -35,6 +35,8 @@ class MaxCut(Problem):
     (['a', 'c'], ['b', 'd'])
     """
 
+    knows_solutions = True
+
     def __init__(self, graph: Any, *, weight: str = "weight") -> None:
         self.edges = edges = undirected(graph, weight)
         require_at_most(len(edges.nodes), MAX_CUT_NODES, "Nodes to cut")

@@ -33,6 +33,8 @@ class Model(Problem):
     array([1., 0., 1.])
     """
 
+    knows_solutions = True
+
     def __init__(
         self,
         relaxation: Relaxation,

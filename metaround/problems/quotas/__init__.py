@@ -10,16 +10,16 @@ from metaround.coordinates import is_pandas
 from metaround.errors import require_whole
 from metaround.mixture import Mixture
 from metaround.oracle import Oracle, Routine
-from metaround.problem import Problem
+from metaround.problem import Kinds, Problem
 from metaround.problems.linear import exact_oracle
 from metaround.problems.quotas.clashes import require_panel
 from metaround.problems.quotas.frames import people_rows
 from metaround.problems.quotas.households import rules_of
-from metaround.problems.quotas.kinds import Kinds, Rules
+from metaround.problems.quotas.kinds import Counts, Rules
 from metaround.problems.quotas.people import bounds_of, features_of, grouped, names_of
-from metaround.problems.quotas.seating import seat
 from metaround.relaxation import Relaxation
-from metaround.rounding.decompose import CutShortError
+from metaround.rounding.decompose.direct import CutShortError
+from metaround.rounding.decompose.seating import seat
 
 
 @dataclass(frozen=True)
@@ -35,15 +35,37 @@ class _Cheapest(Routine):
 class Quotas(Problem):
     """Choose exactly `size` of the `people`, so that every quota holds; each is a coordinate.
 
-    `people` is a DataFrame with a row a person and a column a feature, or a dict from each name
-    to a dict of features. Without quotas, a count or a list of names will do. `quotas` is
-    ``{feature: {value: (min, max)}}``, or a DataFrame with the columns feature, value, min and
-    max; other values are not limited. `one_per` names a feature, such as the address, of which
-    no two on a panel may share a value. A list gives several such rules, and "street,postcode"
-    is one rule over two features.
+    The relaxation is
+
+        0 ≤ x ≤ 1,   Σ x = size,   min ≤ Σ (x of those with the value) ≤ max for each quota.
 
     The oracle is exact and takes any signs. The default mode is "exact".
 
+    Parameters
+    ----------
+    people
+        A DataFrame with a row a person and a column a feature, or a dict from each name to a
+        dict of features. Without quotas, a count or a list of names will do.
+    size
+        How many to choose.
+    quotas
+        ``{feature: {value: (min, max)}}``, or a DataFrame with the columns feature, value, min
+        and max. Other values are not limited.
+    one_per
+        A feature, such as the address, of which no two on a panel may share a value. A list gives
+        several such rules, and "street,postcode" is one rule over two features.
+    cost
+        A number for each person, as the problem's own objective.
+    sense
+        Whether that objective is a cost ("min") or a gain ("max").
+
+    Raises
+    ------
+    InfeasibleError
+        If no panel meets the quotas. The message names quotas that clash.
+
+    Examples
+    --------
     >>> pool = {"ann": {"age": "old"}, "bob": {"age": "old"}, "cat": {"age": "young"}}
     >>> panel = Quotas(pool, 2, {"age": {"old": (0, 1), "young": (0, 2)}})
     >>> panel.chosen(panel.oracle()([1, 2, 3]))
@@ -68,12 +90,11 @@ class Quotas(Problem):
         self.size, names = int(size), names_of(people)
         groups, listed = grouped(people, names.n, bounds, min(self.size, names.n), households)
         limits = np.array([(quota.low, quota.high) for quota in listed], np.int64).reshape(-1, 2)
-        kinds, self._kind, counts = np.unique(
-            groups, axis=0, return_inverse=True, return_counts=True
-        )
+        kinds, kind_of, counts = np.unique(groups, axis=0, return_inverse=True, return_counts=True)
         rules = Rules(kinds, limits, np.zeros_like(counts), counts, min(self.size, 2**53))
         require_panel(rules, listed)
-        self.kinds = Kinds(rules)
+        self._counts, self._kind_of = Counts(rules), kind_of
+        self.kinds = Kinds(self._counts, kind_of)
 
         each = np.ones(names.n, np.int64)
         polytope = replace(
@@ -94,14 +115,10 @@ class Quotas(Problem):
         self.decomposer = self.decompose
 
     def decompose(self, x: Vector) -> Mixture | None:
-        x = np.clip(x, 0.0, 1.0)
+        """Panels with the chances `x`: first how many of each kind, and then who."""
+        x, kind_of = np.clip(x, 0.0, 1.0), self._kind_of
         try:
-            found = self.kinds.decompose(np.bincount(self._kind, x).astype(np.float64))
+            counts = self._counts.decompose(np.bincount(kind_of, x).astype(np.float64))
         except CutShortError as error:
-            raise CutShortError(self.seated(error.mixture, x), error.stopped) from None
-        return found and self.seated(found, x)
-
-    def seated(self, counts: Mixture, wanted: Vector) -> Mixture:
-        """A lottery of `kinds` as one of people, who share their kind's seats as `wanted`."""
-        members = np.split(np.argsort(self._kind, kind="stable"), np.cumsum(self.kinds.rules.most))
-        return seat(counts, members[:-1], wanted)
+            raise CutShortError(seat(error.mixture, kind_of, x), error.stopped) from None
+        return counts and seat(counts, kind_of, x)

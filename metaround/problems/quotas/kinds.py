@@ -15,8 +15,8 @@ from metaround.problem import Problem
 from metaround.problems.linear import IntegerProgram, exact_oracle
 from metaround.problems.quotas.swaps import search
 from metaround.relaxation import Polytope, Relaxation
-from metaround.rounding.decompose import NEAR, CutShortError
 from metaround.rounding.decompose.approach import Approach
+from metaround.rounding.decompose.direct import NEAR, CutShortError
 
 _TIGHT = 1e-9
 _GOLDEN = (5**0.5 - 1) / 2  # Its multiples, less their whole parts, spread evenly.
@@ -55,8 +55,9 @@ class Rules:
     def program(self) -> IntegerProgram:
         return IntegerProgram(self.polytope, explain=False)
 
-    def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "program"}
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy builds its own `program`, as a solver cannot be sent to a worker."""
+        return Rules, (self.groups, self.quotas, self.least, self.most, self.size)
 
     def quick(self, loss: Vector, effort: int = _EFFORT) -> Vector | None:
         """A cheap panel, if one is easy to find."""
@@ -123,7 +124,7 @@ class _Search(Routine):
         self.rules.program.reset()
 
 
-class Kinds(Problem):
+class Counts(Problem):
     """Each coordinate counts the panel's people of one kind."""
 
     def __init__(self, rules: Rules) -> None:

@@ -50,6 +50,8 @@ class SearchTree(Problem):
     <Replay of 3 accesses: 6 comparisons, 3 rotations, 0 rebuilds>
     """
 
+    knows_solutions = True
+
     def __init__(self, keys: int | Iterable[Any]) -> None:
         if isinstance(keys, Iterable):
             if isinstance(keys, range):  # Any other collection may repeat its keys.

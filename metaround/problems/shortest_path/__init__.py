@@ -35,6 +35,8 @@ class ShortestPath(Problem):
     ['a', 'b', 'c']
     """
 
+    knows_solutions = True
+
     def __init__(
         self,
         graph: Any,

@@ -23,6 +23,8 @@ class SpanningTree(Problem):
     (array([1., 0., 1.]), array([0.83333333, 0.83333333, 0.33333333]))
     """
 
+    knows_solutions = True
+
     def __init__(self, graph: Any, weight: str = "weight") -> None:
         edges = undirected(graph, weight)
         self.nodes, ends = edges.nodes, (edges.tails, edges.heads)

@@ -7,11 +7,11 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.clock import OutOfTimeError, time_left
 from metaround.mixture import Mixture
-from metaround.rounding.decompose.corral import Corral
+from metaround.rounding.decompose.hull import Hull
 from metaround.rounding.pool import Pool, add
 
-# Takes a loss of any signs, and returns a cheap solution, or None if it finds none.
 Finder = Callable[[Vector], Vector | None]
+"""Takes a loss of any signs, and returns a cheap solution, or None if it finds none."""
 
 ARRIVED = 1e-10  # Any nearer, and the noise in x itself would be chased.
 
@@ -27,27 +27,27 @@ class Approach:
         self.x, self.radius = x, radius
         self.obstacle, self.gap = np.zeros(len(x)), 0.0
         self._scale = np.maximum(1.0, np.abs(x))
-        self._corral = Corral(len(x))
+        self._hull = Hull(len(x))
         self._pool = Pool.empty(64, 8 * len(x) + 1)
         self._distance = 0.0  # From x to the obstacle, in the scaled norm.
 
     @property
     def started(self) -> bool:
-        return len(self._corral.tags) > 0
+        return len(self._hull.tags) > 0
 
     @property
     def offset(self) -> Vector:
         """The mean, less x or the point of the box that it aims at."""
-        offset: Vector = self._corral.nearest * self._scale
+        offset: Vector = self._hull.nearest * self._scale
         return offset
 
     @property
     def error(self) -> float:
-        return float(np.abs(self._corral.nearest).max(initial=0.0)) if self.started else np.inf
+        return float(np.abs(self._hull.nearest).max(initial=0.0)) if self.started else np.inf
 
     def lottery(self) -> Mixture:
         """The solutions and their weights."""
-        weights = np.bincount(self._corral.tags, self._corral.weights)
+        weights = np.bincount(self._hull.tags, self._hull.weights)
         kept = np.flatnonzero(weights > 1e-15)
         return Mixture(self._pool.matrix(len(self.x))[kept], weights[kept] / weights[kept].sum())
 
@@ -80,7 +80,7 @@ class Approach:
             loss = np.zeros(len(self.x))
             solutions = (solution for find in finders if (solution := find(loss)) is not None)
             return (first := next(solutions, None)) is not None and self._take(first, loss)
-        nearest = self._corral.nearest
+        nearest = self._hull.nearest
         loss = nearest / self._scale
         loss /= np.abs(loss).max()
         now = float(loss @ self.offset)
@@ -99,7 +99,7 @@ class Approach:
     def _take(self, solution: Vector, loss: Vector) -> bool:
         self._pool = self._pool.with_room(len(self.x) + 1)
         column = (solution - self.x - self.radius * np.sign(loss)) / self._scale
-        return self._corral.add(column, add(self._pool, solution)) or len(self.x) == 0
+        return self._hull.add(column, add(self._pool, solution)) or len(self.x) == 0
 
     def _note(self, loss: Vector, excess: float) -> None:
         distance = excess / float(np.linalg.norm(loss * self._scale))

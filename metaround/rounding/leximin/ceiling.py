@@ -9,10 +9,11 @@ from metaround.errors import MetaroundError
 from metaround.problem import Problem
 from metaround.rounding.leximin.levels import PRECISION
 from metaround.rounding.leximin.oracles import usable_oracles
+from metaround.rounding.leximin.pricing import FairSearch
 from metaround.rounding.leximin.rational import FAINT
 from metaround.rounding.leximin.relaxed import fairest_point
-from metaround.rounding.leximin.search import FairSearch
 from metaround.rounding.leximin.twins import twin_coordinates
+from metaround.rounding.run import FairProgress, Run
 
 
 class _DisprovedError(Exception):
@@ -33,22 +34,23 @@ def first_level(
         return -np.inf, ceiling
     reached = -np.inf
 
-    def note(level: float) -> None:
+    def note(progress: FairProgress) -> None:
         nonlocal reached
-        reached = level
-        if level > disproving:
+        reached = progress.worst_chance
+        if reached > disproving:
             raise _DisprovedError
 
-    search = FairSearch(amounts, [oracle.checked() for oracle in oracles], note)
+    run = Run(note, FairProgress)
+    search = FairSearch(amounts, oracles, run)
     for row in range(known.shape[0]):
         if time_left() <= 0:
             raise OutOfTimeError
         search.offer(known[[row]].toarray()[0])
     try:
-        _, _, stopped = search.run(leximin=False, skip_zero=False)
+        search.solve(leximin=False, skip_zero=False)
     except _DisprovedError:
         return reached, ceiling
-    _require_finished(stopped)
+    _require_finished(run.stopped)
     return reached, min(ceiling, search.ceiling)
 
 

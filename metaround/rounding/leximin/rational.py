@@ -17,6 +17,7 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Vector
 from metaround.clock import OutOfTimeError, time_left
+from metaround.mixture import Mixture
 
 MOST_PEOPLE = 24
 """The time grows as the sixth power of the people. This many take a few seconds."""
@@ -100,7 +101,7 @@ def exactly_fairest(
     *,
     leximin: bool,
     skip_zero: bool,
-) -> tuple[csr_array, Vector]:
+) -> Mixture:
     """Solutions and weights, starting from the `known` solutions. `ask` is an exact minimiser.
 
     Everyone has some amount. The weight that the basis leaves over belongs to the first solution.
@@ -134,4 +135,5 @@ def exactly_fairest(
             break
     weights = dict(zip(simplex.basis, simplex.values, strict=True))
     drawn = [j for j in solutions if weights.get(j, 0) > 0]
-    return csr_array([solutions[j] for j in drawn]), np.array([float(weights[j]) for j in drawn])
+    chances = np.array([float(weights[j]) for j in drawn])
+    return Mixture(csr_array([solutions[j] for j in drawn]), chances)

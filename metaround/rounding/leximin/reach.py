@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from metaround.arrays import Vector
+from metaround.arrays import Mask, Vector
 from metaround.clock import OutOfTimeError, time_left
 from metaround.oracle import CheckedOracle
 from metaround.problem import Problem
 from metaround.solvers.highs import LinearSolver, UnboundedError
-
-Mask = NDArray[np.bool_]
 
 
 def out_of_reach(shares: csr_array, people: Mask, ask: Callable[[Vector], Vector]) -> Mask:

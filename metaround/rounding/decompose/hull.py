@@ -12,7 +12,7 @@ from metaround.jit import vector_kernel
 _INDEPENDENT = 1e-11  # The least part of a new column that must lie outside the others' span.
 
 
-class Corral:
+class Hull:
     """Affinely independent columns, all of positive weight. `tags` says which they are."""
 
     def __init__(self, dimension: int) -> None:

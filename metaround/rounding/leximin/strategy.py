@@ -1,28 +1,29 @@
-"""One run of `fair`: which way it takes, and what it has proven at the end."""
+"""Which way `fair` takes to the fairest lottery, and what it has proven at the end.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from time import perf_counter
+1. If the problem has `kinds` of interchangeable people, choose only how many of each to take.
+2. If it has a `decomposer`, find the fairest point of the relaxation, and decompose that.
+3. Failing that, generate solutions with the oracles.
+4. Give twins the same chances, and find out who is unreachable.
+"""
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
-from metaround.arrays import Indices
-from metaround.clock import OutOfTimeError, stop_reason, time_budget, time_left
+from metaround.arrays import Indices, Mask
+from metaround.clock import OutOfTimeError, time_budget, time_left
 from metaround.errors import MetaroundError
-from metaround.lottery.fairness import Rule
-from metaround.mixture import Mixture as Plain
-from metaround.oracle import CheckedOracle
-from metaround.problem import OracleLike, Problem, ProblemOracle
-from metaround.problems.interchange import alike_coordinates, evened
-from metaround.problems.quotas import Quotas
-from metaround.rounding.decompose import CutShortError, Mixture, decompose_directly
+from metaround.mixture import Mixture
+from metaround.problem import Kinds, OracleLike, Problem, ProblemOracle
+from metaround.rounding.decompose.direct import CutShortError, decompose_directly
+from metaround.rounding.decompose.seating import seat
+from metaround.rounding.leximin.interchange import evened, twins_of
 from metaround.rounding.leximin.oracles import usable_oracles
+from metaround.rounding.leximin.pricing import FairSearch
 from metaround.rounding.leximin.rational import FAINT, MOST_PEOPLE, exactly_fairest
-from metaround.rounding.leximin.reach import Mask, never_included
+from metaround.rounding.leximin.reach import never_included
 from metaround.rounding.leximin.relaxed import fairest_point
-from metaround.rounding.leximin.search import FairSearch
 from metaround.rounding.leximin.twins import distinct_rows
+from metaround.rounding.run import Run
 from metaround.solvers.highs import UnboundedError
 
 _FOR_THE_POINT = 0.85
@@ -32,17 +33,11 @@ _AFTER_CTRL_C = 0.4
 """Seconds for turning the point so far into a lottery."""
 
 
-@dataclass(frozen=True)
-class FairProgress:
-    """What a callback is told: the worst chance so far, and the effort that it took."""
+class FairStrategy:
+    """Finds fair chances. Without `shares`, the people are the coordinates.
 
-    worst_chance: float
-    oracle_calls: int
-    seconds: float
-
-
-class FairRun:
-    """A search for fair chances. Without `shares`, the people are the coordinates."""
+    Afterwards, `exact` says whether the last oracle that it relied on was exact.
+    """
 
     def __init__(
         self,
@@ -50,11 +45,9 @@ class FairRun:
         shares: csr_array | None,
         burden: bool,
         oracle: str | OracleLike | None,
-        callback: Callable[[FairProgress], object] | None,
+        run: Run,
     ) -> None:
-        self._started = perf_counter()
-        self._problem, self._shares, self._burden = problem, shares, burden
-        self._callback = callback
+        self._problem, self._shares, self._burden, self._run = problem, shares, burden, run
         self._given = None if oracle is None else problem.oracle(oracle)
         # A function of the user's may keep to some of the solutions, and so tell twins apart.
         self._any_solution = oracle is None or isinstance(oracle, str)
@@ -63,56 +56,54 @@ class FairRun:
         self._plain = self._one_sign and problem.nonnegative  # Nobody can get less than nothing.
         self._skip_zero = self._plain and not burden  # The unreachable are not the worst off.
         self._sign = (1.0 if burden else -1.0) * self._one_sign  # Of the oracle's losses.
-        self._checked: list[CheckedOracle] = []
         self._unreached: Mask | None = None  # By the oracles, where they were asked.
         self._precise = True  # Whether the LPs kept each level clear of rounding.
         self.exact = True
 
-    @property
-    def calls(self) -> int:
-        return sum(oracle.calls for oracle in self._checked)
-
-    def solve(self, rule: Rule) -> tuple[Mixture, Indices]:
+    def solve(self, *, leximin: bool) -> tuple[Mixture, Indices]:
         """The lottery, and those who are unreachable."""
-        problem, leximin = self._problem, rule == "leximin"
-        if isinstance(problem, Quotas) and self._shares is None and self._given is None:
-            found = self._panels(problem, leximin)
+        kinds = self._problem.kinds
+        if kinds is not None and self._shares is None and self._given is None:
+            found = self._by_kind(kinds, leximin)
         else:
             found = self._fairest_and_even(leximin)
-        return self._with_unreachable(found)
+        return found, np.flatnonzero(self._unreachable(found))
 
-    def _panels(self, problem: Quotas, leximin: bool) -> Mixture:
-        """People with the same features are interchangeable, so only counts need choosing."""
-        each = diags_array(1 / problem.kinds.rules.most, format="csr")
+    def _by_kind(self, kinds: Kinds, leximin: bool) -> Mixture:
+        """Choose how many of each kind to take, and then share those seats equally."""
+        run, each = self._run, diags_array(1 / np.bincount(kinds.of), format="csr")
         # The leximin point is cheap to find here, and lies deeper among the solutions.
-        counts = self._fairest(problem.kinds, each, leximin=leximin, deep=True)
+        counts = self._fairest(kinds.counts, each, leximin=leximin, deep=True)
         self._unreached = None  # It was of kinds, not of people.
         try:
-            with time_budget(0.0 if counts.stopped == "interrupted" else None):
-                return Mixture(
-                    *problem.seated(Plain(*counts[:2]), np.ones(problem.n)), counts.stopped
-                )
+            with time_budget(0.0 if run.stopped == "interrupted" else None):
+                return seat(counts, kinds.of, np.ones(len(kinds.of)))
         except CutShortError as error:
-            finished = counts.stopped == "converged"
-            return Mixture(*error.mixture, error.stopped if finished else counts.stopped)
+            if not run.is_cut_short:
+                run.stopped = error.stopped
+            return error.mixture
 
     def _fairest_and_even(self, leximin: bool) -> Mixture:
-        problem = self._problem
-        alike = alike_coordinates(problem, self._shares) if self._any_solution else None
+        problem, run = self._problem, self._run
+        twins = twins_of(problem, self._shares) if self._any_solution else None
+        alike = None if twins is None else twins.alike
         found = self._fairest(problem, self._gives, leximin=leximin, alike=alike)
         try:
-            if found.stopped == "converged" and self.exact and self._shares is not None:
+            if not run.is_cut_short and self.exact and self._shares is not None:
                 found = self._refined(found, leximin)
-            if found.stopped in ("time_limit", "interrupted") or alike is None:
+            if run.is_cut_short or twins is None:
                 return found
-            even = evened(problem, found, alike)
+            so_far, run.stopped = run.stopped, "converged"
+            even = evened(problem, found, twins, run)
             if even is None and not leximin:  # Leximin chances are unique, so twins fare alike.
                 even = self._fairest_and_even(leximin=True)
         except (OutOfTimeError, KeyboardInterrupt) as reason:
-            return found._replace(stopped=stop_reason(reason))
-        if even is None or even.stopped == "converged":
-            return (even or found)._replace(stopped=found.stopped)
-        return found._replace(stopped=even.stopped)
+            run.cut_short(reason)
+            return found
+        if run.stopped != "converged":
+            return found
+        run.stopped = so_far
+        return even or found
 
     def _refined(self, found: Mixture, leximin: bool) -> Mixture:
         """Where the shares span too many digits for the LPs, go on exactly, or claim nothing."""
@@ -124,15 +115,14 @@ class FairRun:
         amounts = -amounts if self._burden else amounts
         oracles = [oracle for oracle in self._oracles(self._problem, self._sign) if oracle.exact]
         if amounts.shape[0] > MOST_PEOPLE or not oracles or (found.solutions.data % 1).any():
-            gets = amounts @ (found.weights @ found.solutions)
+            gets = amounts @ found.mean
             worst = gets[gets != 0].min(initial=np.inf)
-            doubtful = abs(worst) < faint / 10 or not self._precise
-            return found._replace(stopped="stalled") if doubtful else found
-        self._checked.append(ask := oracles[-1].checked())
+            if abs(worst) < faint / 10 or not self._precise:
+                self._run.stopped = "stalled"
+            return found
+        ask = self._run.counting(oracles[-1].checked())
         known = found.solutions[: amounts.shape[0] + 1]
-        return Mixture(
-            *exactly_fairest(amounts, known, ask, leximin=leximin, skip_zero=self._skip_zero)
-        )
+        return exactly_fairest(amounts, known, ask, leximin=leximin, skip_zero=self._skip_zero)
 
     def _fairest(
         self,
@@ -155,11 +145,13 @@ class FairRun:
                         amounts, polytope, leximin=leximin or deep, skip_zero=skip_zero, alike=alike
                     )
                 with time_budget(_AFTER_CTRL_C if stopped == "interrupted" else None):
-                    found = decompose_directly(problem.decomposer, point)
+                    found = decompose_directly(problem.decomposer, point, self._run)
             except OutOfTimeError:
                 found, stopped = None, "time_limit"  # The oracle may still give some solutions.
             if found is not None:
-                return found if stopped == "converged" else found._replace(stopped=stopped)
+                if stopped != "converged":
+                    self._run.stopped = stopped
+                return found
             if stopped == "interrupted":
                 raise KeyboardInterrupt
             if stopped == "converged":
@@ -168,40 +160,39 @@ class FairRun:
         oracles = self._oracles(problem, self._sign)
         if not oracles:
             raise MetaroundError(self._mismatch())
-        self.exact, checked = oracles[-1].exact, [each.checked() for each in oracles]
-        self._checked += checked
-        search = FairSearch(amounts, checked, lambda level: self._report(level * unit))
-        found = Mixture(*search.run(leximin=leximin, skip_zero=skip_zero, ceiling=ceiling))
+        self.exact = oracles[-1].exact
+        search = FairSearch(amounts, oracles, self._run, unit)
+        found = search.solve(leximin=leximin, skip_zero=skip_zero, ceiling=ceiling)
         self._unreached, self._precise = search.unreached, search.precise
         return found
 
-    def _with_unreachable(self, found: Mixture) -> tuple[Mixture, Indices]:
+    def _unreachable(self, found: Mixture) -> Mask:
         """To get nothing from the lottery is not enough: no solution may give them anything."""
-        never = np.diff(self._gives.indptr) == 0
+        run = self._run
+        never: Mask = np.diff(self._gives.indptr) == 0
         if not self._plain:
-            return found, np.flatnonzero(never)
-        left = self._gives @ (found.weights @ found.solutions) == 0
+            return never
+        left = self._gives @ found.mean == 0
         if self._unreached is not None and self.exact:
             never = self._unreached
-        elif (left & ~never).any() and found.stopped != "interrupted":
+        elif (left & ~never).any() and run.stopped != "interrupted":
             try:
                 never = self._never_included(left, never)
             except (OutOfTimeError, KeyboardInterrupt) as reason:
-                found = found._replace(stopped=stop_reason(reason))
+                run.cut_short(reason)
             except UnboundedError:
                 pass  # Someone who is spared a burden could bear any amount of it.
         missed = self.exact and not self._burden and (left & ~never).any()
-        if missed and found.stopped == "converged":  # Their chance was too small for the LP.
-            found = found._replace(stopped="stalled")
-        return found, np.flatnonzero(never)
+        if missed and run.stopped == "converged":  # Their chance was too small for the LP.
+            run.stopped = "stalled"
+        return never
 
     def _never_included(self, left: Mask, otherwise: Mask) -> Mask:
         """A heuristic's word counts only where the problem has no better."""
         oracles = self._oracles(self._problem, -1.0)
         if not any(oracle.exact for oracle in oracles):
             oracles += usable_oracles(self._problem, -1.0)
-        checked = [oracle.checked() for oracle in oracles]
-        self._checked += checked
+        checked = [self._run.counting(oracle.checked()) for oracle in oracles]
         never, proven = never_included(self._problem, self._gives, left, checked)
         return never if proven or (oracles and not self.exact) else otherwise
 
@@ -218,7 +209,3 @@ class FairRun:
             f"Sharing {'a burden' if self._burden else 'chances'} sends the oracle {wants}, but "
             f"it takes only {takes}. Use burden={not self._burden}, or an oracle with signed=True."
         )
-
-    def _report(self, worst: float) -> None:
-        if self._callback is not None:
-            self._callback(FairProgress(worst + 0.0, self.calls, perf_counter() - self._started))

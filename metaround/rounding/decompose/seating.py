@@ -16,7 +16,7 @@ from metaround.arrays import Indices, Vector
 from metaround.clock import OutOfTimeError, stop_reason, time_left
 from metaround.limits import MAX_LOTTERY_ENTRIES, require_at_most
 from metaround.mixture import Mixture
-from metaround.rounding.decompose import CutShortError
+from metaround.rounding.decompose.direct import CutShortError
 
 _TICKS = 2**52
 _SLIVER = 2**9  # A shorter stretch comes from rounding alone.
@@ -36,12 +36,14 @@ class _Turns(NamedTuple):
     cuts: Indices  # Where someone's turn begins, along the lottery's order.
 
 
-def seat(counts: Mixture, members: list[Indices], wanted: Vector) -> Mixture:
+def seat(counts: Mixture, kind_of: Indices, wanted: Vector) -> Mixture:
     """Panels of people with these counts, in which chances are as near `wanted` as they allow.
 
-    They are in exact proportion to it within a kind if it is the same for all of that kind, or
-    if the kind's counts differ by at most 1. If time runs out, `CutShortError` has the heaviest.
+    Person i is of the kind ``kind_of[i]``. Chances are in exact proportion to `wanted` within a
+    kind if it is the same for all of that kind, or if the kind's counts differ by at most 1.
+    If time runs out, `CutShortError` has the heaviest panels.
     """
+    members = np.split(np.argsort(kind_of, kind="stable"), np.cumsum(np.bincount(kind_of))[:-1])
     lengths = np.rint(counts.weights * _TICKS).astype(np.int64)
     starts = np.cumsum(lengths) - lengths
     by_kind = counts.solutions.T.toarray().astype(np.int64)

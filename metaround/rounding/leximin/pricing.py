@@ -1,18 +1,28 @@
-"""Column generation: an LP mixes the solutions so far, and its prices ask for the next."""
+"""The fairest lottery by column generation. Each level is the linear program
 
-from collections.abc import Callable, Sequence
+    maximise t  subject to  Σ λ_k · (what solution c_k gives person i) ≥ t  for each free person i,
+
+with λ in the simplex, and with those who are settled held at their levels. Its dual puts a price
+on each person, at which the oracle is asked for the next solution.
+"""
+
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from metaround.arrays import Indices, Stopped, Vector
-from metaround.clock import OutOfTimeError, stop_reason, time_left
+from metaround.arrays import Mask, Vector
+from metaround.clock import OutOfTimeError, time_left
+from metaround.mixture import Mixture
 from metaround.oracle import CheckedOracle
 from metaround.polytope import Polytope
+from metaround.problem import ProblemOracle
 from metaround.rounding.leximin.levels import PRECISION, Levels
-from metaround.rounding.leximin.reach import Mask, out_of_reach
+from metaround.rounding.leximin.reach import out_of_reach
 from metaround.rounding.leximin.twins import distinct_rows
+from metaround.rounding.pool import Pool, add, expand
+from metaround.rounding.run import Run
 
 _SMOOTHING = 0.7
 _DENSE_CELLS = 20_000_000
@@ -34,51 +44,23 @@ def _project_out(rows: Vector, settled: Mask) -> Mask:
     return spent
 
 
-class _Solutions:
-    """The distinct solutions found, in order."""
-
-    def __init__(self, n: int) -> None:
-        self._n = n
-        self._seen: set[bytes] = set()
-        self._entries: list[tuple[Indices, Vector]] = []
-
-    def __len__(self) -> int:
-        return len(self._entries)
-
-    def add(self, solution: Vector) -> None:
-        index = np.flatnonzero(solution)
-        if (key := index.tobytes() + solution[index].tobytes()) not in self._seen:
-            self._seen.add(key)
-            self._entries.append((index, solution[index]))
-
-    def dense(self, k: int) -> Vector:
-        index, value = self._entries[k]
-        solution = np.zeros(self._n)
-        solution[index] = value
-        return solution
-
-    def matrix(self) -> csr_array:
-        indices, values = zip(*self._entries, strict=True)
-        starts = np.cumsum([0, *map(len, indices)], dtype=np.int32)
-        parts = (np.concatenate(values), np.concatenate(indices).astype(np.int32), starts)
-        return csr_array(parts, shape=(len(self), self._n))
-
-
 class FairSearch:
     """Column generation through `oracles`, each of which is asked if those before it fail.
 
-    `report` is told the lowest amount so far.
+    `run` is told the lowest amount so far, times `unit`.
     """
 
     def __init__(
         self,
         amounts: csr_array,
-        oracles: Sequence[CheckedOracle],
-        report: Callable[[float], object] | None = None,
+        oracles: Sequence[ProblemOracle],
+        run: Run,
+        unit: float = 1.0,
     ) -> None:
-        self._amounts, self._oracles, self._report = amounts, oracles, report
+        self._amounts, self._run, self._unit = amounts, run, unit
+        self._oracles = [run.counting(oracle.checked()) for oracle in oracles]
         self._n = amounts.shape[1]
-        self._pool = _Solutions(self._n)
+        self._pool = Pool.empty(0, 0)
         self._weights = np.empty(0)
         self._columns = 0  # Those of the pool's solutions that the LP has.
         self.unreached: Mask | None = None  # Those to whom no oracle gives anything, once known.
@@ -87,16 +69,18 @@ class FairSearch:
 
     def offer(self, solution: Vector) -> None:
         """Let the search start from a solution that is known already."""
-        self._pool.add(solution)
+        self._pool = self._pool.with_room(self._n)
+        add(self._pool, np.ascontiguousarray(solution, np.float64))
 
-    def run(
-        self, *, leximin: bool, skip_zero: bool, ceiling: float = np.inf
-    ) -> tuple[csr_array, Vector, Stopped]:
-        """Solutions and their weights, and why the search ended.
+    @property
+    def _found(self) -> int:
+        return int(self._pool.size[0])
+
+    def solve(self, *, leximin: bool, skip_zero: bool, ceiling: float = np.inf) -> Mixture:
+        """The fairest lottery, or the best so far if the run is cut short.
 
         `ceiling` is a known bound on the first level, where everyone is reachable.
         """
-        stopped: Stopped = "converged"
         try:
             self._ask(self._oracles[0], 0.0 - self._amounts.sum(axis=0))
             if skip_zero and self._drop_unreachable():
@@ -105,25 +89,25 @@ class FairSearch:
                 self._amounts = distinct_rows(self._amounts)
                 self._raise_levels(leximin, np.inf if leximin else ceiling)
         except (OutOfTimeError, KeyboardInterrupt) as reason:
-            if not self._pool:
+            if not self._found:
                 raise
-            stopped = stop_reason(reason)
-        weights = self._weights if len(self._weights) else np.ones(len(self._pool))
+            self._run.cut_short(reason)
+        weights = self._weights if len(self._weights) else np.ones(self._found)
         kept = np.flatnonzero(weights > 1e-12)
-        solutions = self._pool.matrix()[kept]
-        return solutions, weights[kept] / weights[kept].sum(), stopped
+        solutions = self._pool.matrix(self._n)[kept]
+        return Mixture(solutions, weights[kept] / weights[kept].sum())
 
     def _ask(self, oracle: CheckedOracle, loss: Vector) -> Vector:
-        if self._pool and time_left() <= 0:
+        if self._found and time_left() <= 0:
             raise OutOfTimeError
         solution = oracle.price(loss)
-        self._pool.add(solution)
+        self.offer(solution)
         if oracle.declared.exact and time_left() <= 0:  # Its answer may then not be the best.
             raise OutOfTimeError
         return solution
 
     def _drop_unreachable(self) -> bool:
-        left = self._amounts @ self._pool.matrix().sum(axis=0) == 0
+        left = self._amounts @ self._pool.matrix(self._n).sum(axis=0) == 0
         for oracle in self._oracles:
             left = out_of_reach(self._amounts, left, partial(self._ask, oracle))
         self._amounts, self.unreached = self._amounts[np.flatnonzero(~left)], left
@@ -143,7 +127,7 @@ class FairSearch:
             levels.settle(prices)
             if loose is not None:
                 determined = _project_out(loose, ~levels.free) & levels.free
-                mean = self._weights @ self._pool.matrix()[: len(self._weights)]
+                mean = self._weights @ self._pool.matrix(self._n)[: len(self._weights)]
                 levels.release(determined, self._amounts @ mean)
 
     def _raise_level(self, levels: Levels, ceiling: float) -> Vector:
@@ -168,19 +152,19 @@ class FairSearch:
                     centre, least = prices, bound
                     if oracle.declared.exact and bound - levels.level <= 1e-13:
                         return prices
-                is_new = len(self._pool) > self._columns
+                is_new = self._found > self._columns
                 if is_new and levels.prices @ above > PRECISION * levels.prices.sum():
                     break
             else:
                 return levels.prices
 
     def _solve(self, levels: Levels) -> None:
-        for k in range(self._columns, len(self._pool)):
+        for k in range(self._columns, self._found):
             if time_left() <= 0:
                 raise OutOfTimeError
-            levels.add_solution(self._amounts @ self._pool.dense(k))
-        self._columns = len(self._pool)
+            levels.add_solution(self._amounts @ expand(self._pool, k, self._n))
+        self._columns = self._found
         levels.solve()
         self._weights, self.precise = levels.z, levels.precise
-        if self._report is not None:
-            self._report(float(np.where(levels.free, levels.level, levels.floors).min()))
+        lowest = float(np.where(levels.free, levels.level, levels.floors).min())
+        self._run.report(lowest * self._unit + 0.0)

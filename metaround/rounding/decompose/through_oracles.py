@@ -1,0 +1,95 @@
+"""Exact lotteries from oracles that take losses of any sign.
+
+    minimise ‖Σ λ_k c_k - x‖  over solutions c_k and weights λ in the simplex.
+
+The oracle is asked at the loss ℓ = mean - x. If even its answer costs more than x does there,
+then ℓ separates x from the solutions (Wolfe, 1976).
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from metaround.arrays import Vector
+from metaround.clock import OutOfTimeError
+from metaround.errors import InfeasibleError
+from metaround.mixture import Mixture
+from metaround.problem import ProblemOracle
+from metaround.rounding.decompose.approach import ARRIVED, Approach
+from metaround.rounding.decompose.direct import NEAR
+from metaround.rounding.decompose.separation import Inequality, separate
+from metaround.rounding.run import Run
+from metaround.support import OnSupport, StrayError
+
+
+class ExactSearch:
+    """Decomposes a point through `oracles`, of which the most thorough comes last.
+
+    The mean may lie up to `radius` from `given`, the point as it was typed. Solutions without
+    negative entries must avoid its zeros.
+    """
+
+    def __init__(
+        self, given: Vector, radius: float, oracles: Sequence[ProblemOracle], run: Run
+    ) -> None:
+        self._given, self._radius, self._run = given, radius, run
+        self._oracles = [run.counting(oracle.checked()) for oracle in oracles]
+        nonnegative = oracles[0].problem.nonnegative
+        self._support = np.flatnonzero(given) if nonnegative else np.arange(len(given))
+        self._finders = [partial(_find, OnSupport(each, self._support)) for each in self._oracles]
+
+    def solve(self, x: Vector) -> Mixture | Inequality | None:
+        """A lottery for `x`, or failing that for a point near enough; else what stands between."""
+        approach = Approach(x[self._support])
+        try:
+            self._pursue(approach, 2 * self._radius, patience=30)
+            if self._is_near(approach):
+                return self._mixture(approach)
+            if approach.started and approach.gap <= 2 * self._radius:
+                # The nearest mean is outside the box, but another may be inside.
+                boxed = Approach(self._given[self._support], self._radius)
+                self._pursue(boxed, 0.0, patience=0)
+                if boxed.error <= ARRIVED:
+                    return self._mixture(boxed)
+            return separate(self._given, approach.obstacle, self._support, self._oracles[-1])
+        except (OutOfTimeError, KeyboardInterrupt) as reason:
+            if not approach.started:
+                raise
+            self._run.cut_short(reason)
+            return self._mixture(approach)
+
+    def _pursue(self, approach: Approach, hopeless: float, patience: int) -> None:
+        def report() -> None:
+            excess = approach.offset / np.where(approach.x, approach.x, 1)
+            self._run.report(1 + float(excess.max(initial=0.0)))
+
+        listened_to = self._run.callback is not None
+        approach.run(
+            self._finders, hopeless, patience=patience, report=report if listened_to else None
+        )
+
+    def _is_near(self, approach: Approach) -> bool:
+        if not approach.started or approach.error <= NEAR:
+            return approach.started
+        moves = approach.x + approach.offset - self._given[self._support]
+        return bool(np.abs(moves).max() <= self._radius + 1e-12)
+
+    def _mixture(self, approach: Approach) -> Mixture:
+        part, weights = approach.lottery()
+        index = self._support[part.indices].astype(np.int32)
+        shape = (len(weights), len(self._given))
+        return Mixture(csr_array((part.data, index, part.indptr), shape=shape), weights)
+
+
+def _find(oracle: OnSupport, loss: Vector) -> Vector | None:
+    """A cheap solution, or None if the oracle cannot keep to the support."""
+    try:
+        return oracle.price(loss)
+    except StrayError:
+        return None
+    except InfeasibleError:
+        if oracle.leaves_out:
+            return None
+        raise
