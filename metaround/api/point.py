@@ -1,12 +1,17 @@
-"""Points as people type them: rounded, and so a little outside the relaxation."""
+"""Points as people type them: rounded, a little outside the relaxation, or with zeros."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
 from metaround.arrays import Mode, Vector
-from metaround.errors import MetaroundError
+from metaround.errors import InfeasibleError, MetaroundError, OracleError
+from metaround.oracle import CheckedOracle
 from metaround.problem import Problem
 from metaround.relaxation import TOLERANCE
 from metaround.relaxation.nearby import INSIDE, nearby
+from metaround.support import StrayError
 
 
 def rounding_radius(x: Vector) -> float:
@@ -65,3 +70,23 @@ def attainable(x: Vector, radius: float, problem: Problem) -> Vector | None:
         return x
     near = nearby(x, radius, problem.relaxation, nonnegative=problem.nonnegative)
     return x if near is None and problem.relaxation.violation(x) is None else near
+
+
+@contextmanager
+def explaining_zeros(x: Vector, oracle: CheckedOracle) -> Iterator[None]:
+    """Say what to do if a cover of `x` fails because solutions need a coordinate where it is 0."""
+    remedy = "Give slack, such as 0.01, to round x + slack instead."
+    try:
+        yield
+    except StrayError as error:
+        raise OracleError(
+            f"The oracle chose {oracle.coordinates.describe(int(error.strays[0]))} at a "
+            f"prohibitive loss, but x is 0 there, so beta would be infinite. {remedy}"
+        ) from None
+    except InfeasibleError:
+        if x.all():
+            raise
+        oracle(np.zeros(len(x)))  # Raises if there is no solution at all.
+        raise InfeasibleError(
+            f"No solution uses only the coordinates where x is positive. {remedy}"
+        ) from None

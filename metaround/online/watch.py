@@ -53,6 +53,7 @@ class WatchedOracle(CheckedOracle):
             problem.coordinates,
             problem.fault,
             nonnegative=problem.nonnegative,
+            maximises=oracle.maximises,
             polished=problem.polished,
         )
         self._watch = watch
