@@ -15,6 +15,7 @@ theme:
 nav:
   - Home: index.md
   - Start here:
+      - Tutorial: tutorial.md
       - Which function: jobs.md
       - Guarantees: guarantees.md
   - Lotteries:

@@ -98,6 +98,12 @@ def test_example_runs(name, scratch, monkeypatch):
     runpy.run_path(script, run_name="__main__")
 
 
+def test_the_pictures_are_those_that_the_tutorial_draws(scratch, tmp_path):
+    runpy.run_path(str(ROOT / "docs/site/pictures.py"))["draw"](tmp_path)
+    kept = {path.name for path in ROOT.glob("docs/pictures/*")}
+    assert {path.name for path in tmp_path.glob("*.png")} == kept
+
+
 def test_a_wrong_example_is_caught(scratch):
     with pytest.raises(AssertionError, match="Expected"):
         run_python(">>> 1 + 1\n3\n", {}, PAGES[0], 0)
