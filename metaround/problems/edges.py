@@ -2,13 +2,26 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates, as_floats, label_of
 from metaround.errors import MetaroundError
+
+
+@runtime_checkable
+class Graph(Protocol):
+    """What is used of a networkx graph. Testing for this spares the import of networkx."""
+
+    @property
+    def nodes(self) -> Any: ...
+
+    @property
+    def edges(self) -> Any: ...
+
+    def is_directed(self) -> bool: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +39,7 @@ class EdgeList:
         """From a networkx graph. Either every edge has the attribute `weight`, or all weigh 1."""
         if isinstance(graph, EdgeList):
             return graph
-        if not hasattr(graph, "is_directed"):
+        if not isinstance(graph, Graph):
             raise MetaroundError(f"Expected a networkx graph, not {type(graph).__name__}.")
         edges = list(graph.edges(data=weight))
         bare = [(u, v) for u, v, value in edges if value is None]

@@ -1,4 +1,4 @@
-"""What the compiled oracles of 0/1 problems share."""
+"""What the compiled oracles share."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 from metaround.arrays import Vector
 from metaround.jit import kernel
 
-Table = NDArray[np.int32]
+Int32s = NDArray[np.int32]
 
 
 @kernel
-def write_chosen(chosen: Vector, index: Table, value: Vector) -> int:
+def write_chosen(chosen: Vector, index: Int32s, value: Vector) -> int:
     """Write a 0/1 solution in the form that `Compiled` asks for."""
     count = 0
     for j in range(len(chosen)):

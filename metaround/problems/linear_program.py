@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any, Literal
 
-import highspy
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -18,25 +17,17 @@ from metaround.problem import Problem
 from metaround.problems.linear import IntegerProgram
 from metaround.relaxation import Relaxation
 
-_STATUSES = {int(status): status for status in highspy.HighsBasisStatus.__members__.values()}
-
 
 class WarmSimplex(IntegerProgram):
     """Remembers its basis and nothing else, so that a saved learner resumes warm and exactly."""
 
     def memory(self) -> NDArray[np.int8] | None:
-        basis = self.solver.relaxed.model.getBasis()
-        statuses = map(int, (*basis.col_status, *basis.row_status))
-        return np.fromiter(statuses, np.int8) if basis.valid else None
+        return self.solver.relaxed.basis()
 
     def resume(self, memory: NDArray[np.int8] | None) -> None:
         self.reset()
         if memory is not None:
-            basis, columns = highspy.HighsBasis(), len(self.solver.polytope.lower)
-            statuses = [_STATUSES[code] for code in memory.tolist() if code in _STATUSES]
-            basis.col_status, basis.row_status = statuses[:columns], statuses[columns:]
-            basis.alien = False
-            self.solver.relaxed.model.setBasis(basis)  # HiGHS ignores one that does not fit.
+            self.solver.relaxed.set_basis(memory)
 
 
 class LinearProgram(Problem):

@@ -78,11 +78,11 @@ class MetricLabeling(Problem):
         solution = self.coordinates.vector(c, "The solution", missing=0.0)
         if reason := self.fault(solution):
             raise MetaroundError(f"This is not a solution: {reason}.")
-        given = self._rounding.shares(solution).argmax(axis=1)
+        given = self._rounding.fractions(solution).argmax(axis=1)
         return {node: self.labels[a] for node, a in zip(self.edges.nodes, given, strict=True)}
 
     def fault(self, c: Vector) -> str | None:
-        meant = self._rounding.solution(self._rounding.shares(c).argmax(axis=1))
+        meant = self._rounding.solution(self._rounding.fractions(c).argmax(axis=1))
         i = int(np.abs(c - meant).argmax())
         if abs(c[i] - meant[i]) <= TOLERANCE:
             return None
@@ -124,16 +124,16 @@ class KleinbergTardos(Routine):
         return best
 
     def round(self, point: Vector, rng: np.random.Generator) -> Vector:
-        shares = self.shares(point)
-        given, waiting = np.zeros(len(shares), dtype=np.int64), np.arange(len(shares))
+        fractions = self.fractions(point)
+        given, waiting = np.zeros(len(fractions), dtype=np.int64), np.arange(len(fractions))
         while len(waiting):
-            label = rng.integers(shares.shape[1])
-            taken = shares[waiting, label] > rng.random()
+            label = rng.integers(fractions.shape[1])
+            taken = fractions[waiting, label] > rng.random()
             given[waiting[taken]] = label
             waiting = waiting[~taken]
         return self.solution(given)
 
-    def shares(self, point: Vector) -> Vector:
+    def fractions(self, point: Vector) -> Vector:
         """The nodes × labels part of `point`."""
         return point[: self._shape[0] * self._shape[1]].reshape(self._shape)
 
@@ -148,7 +148,7 @@ class KleinbergTardos(Routine):
 
 
 def _polytope(edges: EdgeList, labels: int) -> Polytope:
-    """Columns: the shares y, the separations z, and what each edge's tail has more of a label.
+    """Columns: the fractions y, the separations z, and what each edge's tail has more of a label.
 
     The last rows hold z at 0 where both ends have one label, so that no loss can reward a
     separation that is not there.

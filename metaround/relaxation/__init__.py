@@ -9,9 +9,10 @@ import numpy as np
 from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import InfeasibleError, MetaroundError, require_number
-from metaround.limits import MAX_COORDINATES, require_at_most, require_list
+from metaround.limits import require_list
 from metaround.polytope import Polytope
-from metaround.relaxation.region import LinearRegion, Region
+from metaround.relaxation.linear_region import LinearRegion
+from metaround.relaxation.region import Region
 from metaround.text import shortened
 
 __all__ = ["Polytope", "Relaxation"]
@@ -20,11 +21,40 @@ TOLERANCE = 1e-6
 
 
 class Relaxation:
-    """The values that a cvxpy `variable` can take under `constraints`, integrality ignored.
+    """A convex set that contains all the solutions of a problem.
 
-    Other variables in the constraints are auxiliary. A linear model becomes matrices here, and
-    never goes through cvxpy again. Results come in the container and shape of the input.
+    It is the set of values that a cvxpy variable can take when integrality is ignored:
 
+        P = {x : the constraints hold, for some values of the other variables in them}
+
+    The model is turned into matrices once, and never goes through cvxpy again. A cost or a point
+    may be an array, a list, a dict or a pandas object. The result comes in the same form.
+
+    Parameters
+    ----------
+    variable
+        A cvxpy variable of any shape, or a linear expression such as ``cp.hstack([a, b])``. Its
+        entries are the coordinates. A ready problem passes a `Region` instead, which is a set
+        that needs no cvxpy.
+    constraints
+        A list of cvxpy constraints, which must be convex by cvxpy's rules.
+
+    Attributes
+    ----------
+    coordinates
+        The shape and the names of the coordinates.
+    polytope
+        The set as matrices. It is None if the set is curved, or has too many constraints to list.
+    region
+        What optimises, projects and tests, on flat vectors.
+
+    Raises
+    ------
+    MetaroundError
+        If a constraint is not convex, a parameter has no value, or the model is too large.
+
+    Examples
+    --------
     >>> import cvxpy as cp
     >>> x = cp.Variable(2, nonneg=True)
     >>> simplex = Relaxation(x, [cp.sum(x) == 1])
@@ -32,52 +62,69 @@ class Relaxation:
     (array([0., 1.]), array([0.5, 0.5]), False)
     """
 
-    polytope: Polytope | None
-    region: Region
-
     def __init__(self, variable: Any, constraints: Iterable[Any] = ()) -> None:
-        from metaround.relaxation.extract import polytope_of
-
         constraints = require_list(constraints, "The constraints")
-        require_at_most(getattr(variable, "size", 0), MAX_COORDINATES, "Coordinates")
-        self.polytope = polytope_of(variable, constraints)
-        self.coordinates = Coordinates(variable.shape or 1)
-        if self.polytope is None:
-            from metaround.relaxation.conic import ConicRegion
-
-            self.region = ConicRegion(variable, constraints)
+        if not isinstance(variable, Region):
+            region, shape = _region_of(variable, constraints), variable.shape or 1
+        elif constraints:
+            raise MetaroundError("Only a cvxpy variable takes constraints. See to_cvxpy().")
         else:
-            self.region = LinearRegion(self.polytope)
+            region, shape = variable, variable.n
+        self.region: Region = region
+        self.polytope: Polytope | None = region.polytope
+        self.coordinates = Coordinates(shape)
 
     @classmethod
     def from_polytope(cls, polytope: Polytope) -> "Relaxation":
-        """Skip cvxpy, and the second that it takes to load, where the matrices are at hand."""
-        relaxation = cls.__new__(cls)
-        relaxation.polytope = polytope
-        relaxation.coordinates = Coordinates(polytope.n)
-        relaxation.region = LinearRegion(polytope)
-        return relaxation
+        """Build a relaxation from matrices, without the second that cvxpy takes to load.
+
+        Parameters
+        ----------
+        polytope
+            The constraints and bounds, from `Polytope.of`.
+
+        Returns
+        -------
+        Relaxation
+            The values that the polytope's coordinates can take.
+        """
+        return cls(LinearRegion(polytope))
 
     def to_cvxpy(self) -> tuple[Any, list[Any]]:
-        """A flat cvxpy variable and constraints for this polytope, to build on."""
-        import cvxpy as cp
+        """Write the set in cvxpy, to add constraints or an objective of your own.
 
-        if (polytope := self.polytope) is None:
-            raise MetaroundError("This relaxation is not a polytope. Use its own cvxpy model.")
-        n, lower, upper = polytope.n, polytope.lower, polytope.upper
-        z = x = cp.Variable(n, bounds=[lower[:n], upper[:n]])
-        if polytope.has_auxiliaries:
-            z = cp.hstack([x, cp.Variable(len(lower) - n, bounds=[lower[n:], upper[n:]])])
-        rows = polytope.matrix.tocsr()
-        sides = ((1, polytope.row_upper), (-1, polytope.row_lower))
-        return x, [
-            sign * rows[finite] @ z <= sign * side[finite]
-            for sign, side in sides
-            if (finite := np.isfinite(side)).any()
-        ]
+        Returns
+        -------
+        variable
+            A new, flat cvxpy variable, with an entry for each coordinate.
+        constraints
+            A list of constraints under which the variable ranges over the set.
+
+        Raises
+        ------
+        MetaroundError
+            If the set is a curved one that you wrote in cvxpy. Use that model.
+        """
+        return self.region.to_cvxpy()
 
     def with_coordinates(self, coordinates: Coordinates) -> "Relaxation":
-        """The same set, under a problem's names."""
+        """Give the same set under a problem's names.
+
+        Parameters
+        ----------
+        coordinates
+            The new shape and names.
+
+        Returns
+        -------
+        Relaxation
+            A copy, which shares the region.
+
+        Raises
+        ------
+        MetaroundError
+            If the number of coordinates differs.
+        """
         if coordinates.n != self.coordinates.n:
             raise MetaroundError(
                 f"The relaxation has {self.coordinates.n} coordinates, not {coordinates.n}."
@@ -87,9 +134,27 @@ class Relaxation:
         return renamed
 
     def minimize(self, cost: Any) -> Any:
-        """A point of least cost. The same cost always gives the same point.
+        """Find a point of least cost.
 
-        An infinite cost closes its coordinate: the point is 0 there.
+            minimise cost · x  subject to  x in P
+
+        Parameters
+        ----------
+        cost
+            A number for each coordinate. To maximise gains, pass their negative. An infinite cost
+            closes its coordinate: the point is 0 there.
+
+        Returns
+        -------
+        point
+            An optimum, in the form of `cost`. The same cost always gives the same point.
+
+        Raises
+        ------
+        InfeasibleError
+            If the set is empty, or every point needs a closed coordinate.
+        MetaroundError
+            If the cost has no least value, or does not fit the coordinates.
         """
         vector = self.coordinates.vector(cost, "The cost", closed=True)
         closed = np.flatnonzero(np.isinf(vector))
@@ -103,18 +168,81 @@ class Relaxation:
         return self.coordinates.form(cost)(point)
 
     def project(self, y: Any) -> Any:
-        """The point nearest to `y`, in Euclidean distance."""
+        """Find the point of the set that is nearest to `y`.
+
+            minimise |x - y|²  subject to  x in P
+
+        Parameters
+        ----------
+        y
+            Any point. Names that it leaves out count as 0.
+
+        Returns
+        -------
+        point
+            The projection, in the form of `y`.
+
+        Raises
+        ------
+        InfeasibleError
+            If the set is empty.
+        MetaroundError
+            If `y` does not fit the coordinates.
+        """
         point = self.region.projector()(self.coordinates.vector(y, "The point", missing=0.0))
         return self.coordinates.form(y)(point)
 
     def contains(self, x: Any, tolerance: float = TOLERANCE) -> bool:
+        """Test whether `x` is in the set.
+
+        Parameters
+        ----------
+        x
+            Any point. Names that it leaves out count as 0.
+        tolerance
+            By how much a constraint may be missed, relative to the size of its terms.
+
+        Returns
+        -------
+        bool
+            Whether `x` meets every constraint. It need not be whole.
+
+        Raises
+        ------
+        MetaroundError
+            If `x` does not fit the coordinates, or `tolerance` is negative.
+        """
         require_number(tolerance, "tolerance", 0)
         point = self.coordinates.vector(x, "The point", missing=0.0)
         return self.violation(point, tolerance) is None
 
     def violation(self, x: Vector, tolerance: float = TOLERANCE) -> str | None:
-        """Say which constraint the flat vector `x` breaks, if any."""
+        """Say why `x` is not in the set.
+
+        Parameters
+        ----------
+        x
+            A flat array with an entry for each coordinate.
+        tolerance
+            As for `contains`.
+
+        Returns
+        -------
+        str or None
+            A phrase that names a broken constraint, or None if `x` is in the set.
+        """
         return self.region.violation(x, self.coordinates.describe, tolerance)
+
+
+def _region_of(variable: Any, constraints: list[Any]) -> Region:
+    """The region of a cvxpy model: a polytope if the model is linear, and cones otherwise."""
+    from metaround.relaxation.extract import polytope_of
+
+    if (polytope := polytope_of(variable, constraints)) is not None:
+        return LinearRegion(polytope)
+    from metaround.relaxation.conic_region import ConicRegion
+
+    return ConicRegion(variable, constraints)
 
 
 def closure_error(what: str, closed: Indices, coordinates: Coordinates) -> InfeasibleError:

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from metaround.arrays import Indices, Vector
 from metaround.jit import vector_kernel
 
-Places = NDArray[np.uint32]  # Unsigned, so that numba does not test for negative indices.
+Unsigned = NDArray[np.uint32]  # So that numba does not test for negative indices.
 
 
-class Rows(NamedTuple):
+class SparseRows(NamedTuple):
     """A polytope by rows. A row is met when it is within its `tolerance`."""
 
-    starts: Places
-    columns: Places
+    starts: Unsigned
+    columns: Unsigned
     value: Vector
     row_lower: Vector
     row_upper: Vector
@@ -40,7 +40,7 @@ def _point(z: float, lower: float, upper: float, entropic: bool) -> tuple[float,
 
 @vector_kernel
 def _move(
-    rows: Rows, j: int, step: float, z: Vector, x: Vector, slopes: Vector, entropic: bool
+    rows: SparseRows, j: int, step: float, z: Vector, x: Vector, slopes: Vector, entropic: bool
 ) -> tuple[float, float]:
     """Add `step` to row j's multiplier; return the row's activity and its derivative."""
     activity = slope = 0.0
@@ -54,7 +54,7 @@ def _move(
 
 
 @vector_kernel
-def _target(rows: Rows, j: int, multiplier: float, activity: float) -> float:
+def _target(rows: SparseRows, j: int, multiplier: float, activity: float) -> float:
     """The activity that row j should have."""
     if multiplier == 0:
         return float(min(max(activity, rows.row_lower[j]), rows.row_upper[j]))
@@ -63,7 +63,7 @@ def _target(rows: Rows, j: int, multiplier: float, activity: float) -> float:
 
 @vector_kernel
 def _sweep(
-    rows: Rows, multipliers: Vector, z: Vector, x: Vector, slopes: Vector, entropic: bool
+    rows: SparseRows, multipliers: Vector, z: Vector, x: Vector, slopes: Vector, entropic: bool
 ) -> float:
     """Meet each row in turn, by safeguarded Newton steps. Return the worst miss, in tolerances."""
     worst = 0.0
@@ -107,7 +107,7 @@ def _sweep(
 
 @vector_kernel
 def _newton_direction(
-    rows: Rows, tight: Indices, x: Vector, slopes: Vector, multipliers: Vector, damp: float
+    rows: SparseRows, tight: Indices, x: Vector, slopes: Vector, multipliers: Vector, damp: float
 ) -> Vector:
     """Solve for the `tight` rows together, by conjugate gradients on the unclipped coordinates."""
     count, room = len(tight), 1
@@ -160,7 +160,7 @@ def _newton_direction(
 
 @vector_kernel
 def _newton(
-    rows: Rows,
+    rows: SparseRows,
     multipliers: Vector,
     z: Vector,
     x: Vector,
@@ -215,7 +215,7 @@ def _x_log_x(x: float) -> float:
 
 @vector_kernel
 def ascend(
-    rows: Rows, y: Vector, multipliers: Vector, x: Vector, sweeps: int, entropic: bool
+    rows: SparseRows, y: Vector, multipliers: Vector, x: Vector, sweeps: int, entropic: bool
 ) -> bool:
     """Improve `multipliers` and write the projection to `x`. Say whether every row is met."""
     z, slopes = y.copy(), np.empty(len(y))

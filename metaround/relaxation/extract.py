@@ -9,6 +9,7 @@ from scipy.sparse import csc_array, vstack
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError
+from metaround.limits import MAX_COORDINATES, require_at_most
 from metaround.polytope import Polytope
 from metaround.relaxation.restated import restated
 
@@ -25,6 +26,7 @@ def matrices_of(variable: Any, constraints: Sequence[Any], solver: Any) -> Matri
     """The model in the form that `solver` takes, or None if it does not take this model."""
     if not isinstance(variable, cp.Expression) or not variable.variables():
         raise MetaroundError(f"Expected a cvxpy Variable, not {type(variable).__name__}.")
+    require_at_most(variable.size, MAX_COORDINATES, "Coordinates")
     if not variable.is_affine() or variable.is_complex():
         raise MetaroundError(f"{_short(variable)} is neither a real Variable nor linear in any.")
     for k, constraint in enumerate(constraints, 1):
@@ -36,9 +38,9 @@ def matrices_of(variable: Any, constraints: Sequence[Any], solver: Any) -> Matri
             )
     # cvxpy moves entries about and adds its own. A distinct cost on each of ours finds them again.
     # No ordinary factor turns one of these costs into another.
-    marks = np.arange(variable.size) + np.pi
+    distinct_costs = np.arange(variable.size) + np.pi
     entries = cp.vec(variable, order="C")
-    model = cp.Problem(cp.Minimize(marks @ entries), list(constraints))
+    model = cp.Problem(cp.Minimize(distinct_costs @ entries), list(constraints))
     for parameter in model.parameters():
         if parameter.value is None:
             raise MetaroundError(f"The parameter {parameter.name()} has no value. Give it one.")
@@ -50,7 +52,7 @@ def matrices_of(variable: Any, constraints: Sequence[Any], solver: Any) -> Matri
         raise MetaroundError(f"cvxpy cannot build the model: {error}") from None
     order = np.argsort(np.where(data["c"] == 0, np.inf, data["c"]), kind="stable")
     found = data["c"][order[: np.count_nonzero(data["c"])]]
-    if inverse[-1]["offset"] or not np.array_equal(found, marks):
+    if inverse[-1]["offset"] or not np.array_equal(found, distinct_costs):
         # The entries are sums, or are tied as in a symmetric matrix: give each its own column.
         own = cp.Variable(variable.size, name="coordinates")
         return matrices_of(own, [*constraints, own == entries], solver)
@@ -134,8 +136,9 @@ def _row_names(constraints: Sequence[Any], inverse: Any) -> list[str]:
     return rows
 
 
-def _short(constraint: Any) -> str:
-    text = getattr(constraint, "label", None) or " ".join(str(constraint).split())
+def _short(part: Any) -> str:
+    """A constraint or an expression in a few words: its label, or else its text."""
+    text = getattr(part, "label", None) or " ".join(str(part).split())
     return text if len(text) <= 60 else f"{text[:28]} … {text[-28:]}"
 
 

@@ -5,11 +5,13 @@ minimise |y - x|²  subject to  y in the relaxation,  |y_i - x_i| <= radius,
 """
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array, diags_array, eye_array, vstack
+from scipy.sparse import csr_array, diags_array
 
 from metaround.arrays import Vector
 from metaround.polytope import Polytope
 from metaround.relaxation import Relaxation
+from metaround.solvers.clarabel import is_solved
+from metaround.solvers.quadratic import QuadraticSolver
 
 INSIDE = 2e-11
 """How well a point must meet its constraints to be decomposed without an oracle."""
@@ -60,8 +62,6 @@ def _by_least_squares(x: Vector, radius: float, polytope: Polytope) -> Vector | 
 
 def _by_quadratic_program(x: Vector, radius: float, polytope: Polytope) -> Vector | None:
     """The unknowns are the moves in units of `radius`, so the solver's tolerance is negligible."""
-    from metaround.solvers.clarabel import is_solved, linear_cones, solve_cones
-
     n, columns = len(x), len(polytope.lower)
     origin = np.pad(x, (0, columns - n))
     unit = np.pad(np.full(n, radius), (0, columns - n), constant_values=1.0)
@@ -79,18 +79,10 @@ def _by_quadratic_program(x: Vector, radius: float, polytope: Polytope) -> Vecto
     most = np.where(mixed, np.inf, 2 * abs(scaled).sum(axis=1) + 1)
     if (low > most).any() or (high < -most).any():
         return None
-    low = np.concatenate([np.where(low < -most, -np.inf, low), lower])
-    high = np.concatenate([np.where(high > most, np.inf, high), upper])
-    rows = vstack([scaled, eye_array(columns)], format="csr")
-    equal = low == high
-    above, below = np.isfinite(low) & ~equal, np.isfinite(high) & ~equal
-    answer = solve_cones(
-        csc_array(diags_array((np.arange(columns) < n).astype(np.float64))),
-        np.zeros(columns),
-        vstack([rows[equal], rows[below], -rows[above]], format="csc"),
-        np.concatenate([high[equal], high[below], -low[above]]),
-        linear_cones(equal.sum(), above.sum() + below.sum()),
-    )
+    # A side that no move can reach is left out.
+    low, high = np.where(low < -most, -np.inf, low), np.where(high > most, np.inf, high)
+    moves = Polytope.of(scaled, low, high, lower=lower, upper=upper)
+    answer = QuadraticSolver(moves).solve(np.pad(np.ones(n), (0, columns - n)), np.zeros(columns))
     if not is_solved(answer):
         return None
     near: Vector = x + radius * np.array(answer.x[:n])

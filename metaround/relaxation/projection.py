@@ -1,14 +1,15 @@
 """Euclidean and entropic projections onto a polytope, each warm from the last."""
 
 import numpy as np
-from scipy.sparse import csc_array, diags_array, eye_array, vstack
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
 from metaround.lazy import cached_property
 from metaround.polytope import Polytope
-from metaround.relaxation.ascent import Rows, ascend
+from metaround.relaxation.ascent import SparseRows, ascend
+from metaround.solvers.clarabel import Accuracy, is_solved
 from metaround.solvers.highs import LinearSolver
+from metaround.solvers.quadratic import QuadraticSolver
 
 _SWEEPS = 400  # About the cost of a call to Clarabel.
 
@@ -50,33 +51,22 @@ class EuclideanProjector:
         return z[: polytope.n]
 
     @cached_property
-    def _cone_form(self) -> tuple[csc_array, Vector, int, csc_array]:
-        """Rows and bounds as ``matrix @ z <= side``, equations first, and the map of the duals."""
-        polytope = self.polytope
-        rows = vstack([polytope.matrix, eye_array(len(polytope.lower))], format="csr")
-        lower = np.concatenate([polytope.row_lower, polytope.lower])
-        upper = np.concatenate([polytope.row_upper, polytope.upper])
-        equal, each = lower == upper, eye_array(len(lower), format="csr")
-        above, below = np.isfinite(upper) & ~equal, np.isfinite(lower) & ~equal
-        pick = vstack([each[equal], each[above], -each[below]], format="csc")
-        side = np.concatenate([upper[equal], upper[above], -lower[below]])
-        back = -pick[:, : len(polytope.row_lower)].T
-        return csc_array(pick @ rows), side, int(equal.sum()), back
+    def _quadratic(self) -> QuadraticSolver:
+        return QuadraticSolver(self.polytope)
 
     def _interior_point(self, y: Vector) -> tuple[Vector, Vector]:
-        from metaround.solvers.clarabel import is_solved, linear_cones, solve_cones
-
-        matrix, side, equations, back = self._cone_form
-        extra, size = np.zeros(matrix.shape[1] - len(y)), max(1.0, float(np.abs(y).max()))
-        squares = diags_array(np.concatenate([np.ones(len(y)), extra]) / size, format="csc")
-        linear = np.concatenate([-y / size, extra])
-        cones = linear_cones(equations, len(side) - equations)
-        accuracy = {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-10}
-        answer = solve_cones(squares, linear, matrix, side, cones, **accuracy)
+        """All the columns of the projection, and the rows' multipliers, from Clarabel."""
+        auxiliaries = (0, len(self.polytope.lower) - len(y))
+        size = max(1.0, float(np.abs(y).max()))
+        answer = self._quadratic.solve(
+            np.pad(np.ones(len(y)) / size, auxiliaries),
+            np.pad(-y / size, auxiliaries),
+            Accuracy(gap=1e-12, feasibility=1e-10),
+        )
         if not is_solved(answer):
             _require_points(self.polytope)
             raise MetaroundError(f"The projection failed: Clarabel reports {answer.status}.")
-        return np.array(answer.x), size * (back @ np.array(answer.z))
+        return np.array(answer.x), size * self._quadratic.multipliers(answer)
 
 
 class EntropicProjector:
@@ -101,14 +91,14 @@ class EntropicProjector:
         return self._nearest(np.minimum(x, 1e12))
 
 
-def _rows_of(polytope: Polytope, tolerance: float) -> Rows:
+def _rows_of(polytope: Polytope, tolerance: float) -> SparseRows:
     matrix = polytope.matrix.tocsr()
     matrix.eliminate_zeros()
     squares = matrix.power(2).sum(axis=1)
     sides = np.abs([polytope.row_lower, polytope.row_upper])
     side = np.where(np.isfinite(sides), sides, 0.0).max(axis=0)
     typical = np.sqrt(squares / np.maximum(np.diff(matrix.indptr), 1))
-    return Rows(
+    return SparseRows(
         *(matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data),
         *(polytope.row_lower, polytope.row_upper),
         tolerance * np.maximum(side, np.clip(typical, 1e-12, 1.0)),

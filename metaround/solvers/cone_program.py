@@ -10,12 +10,12 @@ from metaround.arrays import Vector
 from metaround.errors import MetaroundError
 from metaround.feasibility import CONE_TOLERANCE
 from metaround.polytope import Polytope, to_ordinary
-from metaround.solvers.clarabel import linear_cones, solve_cones
+from metaround.solvers.clarabel import Accuracy, linear_cones, solve_cones
 from metaround.solvers.cones import Cones
 from metaround.solvers.highs import UnboundedError
 
 
-class _Rows(NamedTuple):
+class _Block(NamedTuple):
     """``sides - matrix @ z`` lies in Clarabel's `cones`. `loose` marks the inequalities."""
 
     matrix: Any
@@ -24,7 +24,7 @@ class _Rows(NamedTuple):
     loose: NDArray[np.bool_]
 
     @classmethod
-    def linear(cls, matrix: Any, sides: Vector, equations: int = 0) -> "_Rows":
+    def linear(cls, matrix: Any, sides: Vector, equations: int = 0) -> "_Block":
         loose = np.arange(len(sides)) >= equations
         return cls(matrix, sides, linear_cones(equations, len(sides) - equations), loose)
 
@@ -66,7 +66,7 @@ class ConeProgram:
         more = equations.matrix[:, free], equations.row_upper - equations.activity(z)
         blocks = [
             self._own(diags_array(factors) @ matrix, factors * sides, self._cones.equations),
-            _Rows.linear(*more, equations=len(more[1])),
+            _Block.linear(*more, equations=len(more[1])),
             self._bounds(lower, upper),
         ]
         curvature = np.where(np.arange(len(z)) < squares, 1.0, 0.0)
@@ -89,9 +89,9 @@ class ConeProgram:
             ease = np.eye(1, matrix.shape[1] + 1, matrix.shape[1])
             blocks = [
                 self._own(_widened(matrix, -self._cones.inward), sides, 0),
-                _Rows.linear(_widened(-matrix[:count], -1.0), -sides[:count]),
-                _Rows.linear(_widened(bounds.matrix, 0.0), bounds.sides),
-                _Rows.linear(csc_array(-ease), np.zeros(1)),
+                _Block.linear(_widened(-matrix[:count], -1.0), -sides[:count]),
+                _Block.linear(_widened(bounds.matrix, 0.0), bounds.sides),
+                _Block.linear(csc_array(-ease), np.zeros(1)),
             ]
             if (answer := _solve(0 * ease[0], ease[0], blocks)) is None:
                 return None
@@ -105,8 +105,8 @@ class ConeProgram:
         matrix, sides = diags_array(factors) @ self._matrix, factors * self._sides
         blocks = [
             self._own(_widened(matrix, 0.0), sides, self._cones.equations),
-            _Rows.linear(_widened(bounds.matrix, 0.0), bounds.sides),
-            _Rows.linear(_widened(vstack([picked, -picked]), -1.0), np.append(x, -x)),
+            _Block.linear(_widened(bounds.matrix, 0.0), bounds.sides),
+            _Block.linear(_widened(vstack([picked, -picked]), -1.0), np.append(x, -x)),
         ]
         move = np.eye(1, len(lower) + 1, len(lower))[0]
         answer = _solve(0 * move, move, blocks)
@@ -117,26 +117,26 @@ class ConeProgram:
         sizes = self._cones.largest(np.maximum(terms, self._least_sizes))
         return np.where(sizes > 0, sizes, 1.0)
 
-    def _own(self, matrix: Any, sides: Vector, equations: int) -> _Rows:
+    def _own(self, matrix: Any, sides: Vector, equations: int) -> _Block:
         """These rows in the model's cones, with only so many of the linear ones as equations."""
         rows, linear = np.arange(len(sides)), self._cones.linear
         cones = [*linear_cones(equations, linear - equations), *self._cones.curved()]
-        return _Rows(matrix, sides, cones, (equations <= rows) & (rows < linear))
+        return _Block(matrix, sides, cones, (equations <= rows) & (rows < linear))
 
-    def _bounds(self, lower: Vector, upper: Vector, *, every: bool = False) -> _Rows:
+    def _bounds(self, lower: Vector, upper: Vector, *, every: bool = False) -> _Block:
         """The bounds that the cones do not imply, over the free columns or over `every` one."""
         kept = np.flatnonzero((lower < upper) | every)
         below, above = (lower > self._implied[0])[kept], (upper < self._implied[1])[kept]
         columns = eye_array(len(kept), format="csr")
         sides = np.append(-lower[kept][below], upper[kept][above])
-        return _Rows.linear(vstack([-columns[below], columns[above]]), sides)
+        return _Block.linear(vstack([-columns[below], columns[above]]), sides)
 
 
 def _widened(matrix: Any, column: Vector | float) -> Any:
     return hstack([matrix, csc_array(np.full(matrix.shape[0], column)[:, np.newaxis])])
 
 
-def _solve(curvature: Vector, cost: Vector, blocks: list[_Rows]) -> Any:
+def _solve(curvature: Vector, cost: Vector, blocks: list[_Block]) -> Any:
     """Clarabel's answer, or None if there is none.
 
     It is solved tightly. A set with no interior can stall that: then the inequalities are eased.
@@ -145,12 +145,10 @@ def _solve(curvature: Vector, cost: Vector, blocks: list[_Rows]) -> Any:
     sides = np.concatenate([block.sides for block in blocks])
     loose = np.concatenate([block.loose for block in blocks])
     cones = [cone for block in blocks for cone in block.cones]
-    squares, tolerances = diags_array(curvature, format="csc"), ("gap_abs", "gap_rel", "feas")
-    for accuracy, step, ease in ((1e-10, 0.99, 0.0), (1e-8, 0.9, 5e-8), (1e-7, 0.6, 5e-7)):
-        settings = {"max_step_fraction": step}
-        for name in tolerances:
-            settings |= {f"tol_{name}": accuracy, f"reduced_tol_{name}": CONE_TOLERANCE}
-        answer = solve_cones(squares, cost, matrix, sides + ease * loose, cones, **settings)
+    squares = diags_array(curvature, format="csc")
+    for tolerance, step, ease in ((1e-10, 0.99, 0.0), (1e-8, 0.9, 5e-8), (1e-7, 0.6, 5e-7)):
+        accuracy = Accuracy(gap=tolerance, feasibility=tolerance, stalled=CONE_TOLERANCE, step=step)
+        answer = solve_cones(squares, cost, matrix, sides + ease * loose, cones, accuracy)
         status = str(answer.status).removeprefix("Almost")
         if status in ("Solved", "PrimalInfeasible"):
             return answer if status == "Solved" else None

@@ -7,9 +7,19 @@ from math import isqrt
 from typing import Any, NamedTuple
 
 import numpy as np
-from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import dims_to_solver_cones
+from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL, dims_to_solver_cones
 
 from metaround.arrays import Vector
+
+
+class ConeFormat(CLARABEL):  # type: ignore[misc]
+    """Has cvxpy write Clarabel's matrices, even for a model with integer variables."""
+
+    MIP_CAPABLE = True
+    MI_SUPPORTED_CONSTRAINTS = CLARABEL.SUPPORTED_CONSTRAINTS
+
+    def name(self) -> str:
+        return "METAROUND"
 
 
 class _Curved(NamedTuple):

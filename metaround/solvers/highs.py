@@ -9,6 +9,7 @@ from typing import Any
 
 import highspy
 import numpy as np
+from numpy.typing import NDArray
 
 from metaround.arrays import NOISE, Vector
 from metaround.clock import OutOfTimeError, time_budget, time_left, watched
@@ -17,13 +18,14 @@ from metaround.polytope import Polytope
 from metaround.solvers.scales import sharpened
 
 Status = highspy.HighsModelStatus
+_BASIS_STATUSES = {int(status): status for status in highspy.HighsBasisStatus.__members__.values()}
 
 ONLY_FRACTIONS = "fractional values meet its constraints, but no whole numbers do"
 _EXPLAINING_SECONDS = 2.0
-_DEAF_SECONDS = 0.7  # HiGHS keeps the GIL while it looks for a clash, so Ctrl-C must wait.
+_CLASH_SEARCH_SECONDS = 0.7  # HiGHS keeps the GIL during this search, so Ctrl-C must wait.
 _ROWS_SHOWN = 8
 _LONG = 30_000  # Entries, from which an LP may take seconds.
-_UNFELT = 1e-7  # HiGHS itself lets a row be missed by this.
+_ROW_TOLERANCE = 1e-7  # HiGHS itself lets a row be missed by this.
 _INFINITE = 1e20  # To HiGHS, a bound of this size is none.
 
 
@@ -70,8 +72,8 @@ def model_of(polytope: Polytope, *, integer: bool = False, **options: Any) -> Hi
 def run(model: HighsModel, *, integer: bool = False, long_from: int = _LONG) -> Any:
     """Solve within the time that the running call has left, and return the status.
 
-    HiGHS can be deaf for seconds in an integer program, or in an LP of `long_from` entries. Those
-    run in a thread that is abandoned, with an error, on Ctrl-C or when it overstays.
+    HiGHS may ignore the clock for seconds in an integer program, or in an LP of `long_from`
+    entries. Those run in a thread that is abandoned, with an error, on Ctrl-C or when time is up.
     """
     # HiGHS counts an LP's limit over all the runs of its model, but a MIP's from this run.
     spent = 0.0 if integer else model.getRunTime()
@@ -99,7 +101,7 @@ def _abandon(model: HighsModel) -> None:
         hook.subscribe(lambda event: event.interrupt())
 
 
-class _Warm(PerThread):
+class _OwnModel(PerThread):
     model: HighsModel | None = None
 
 
@@ -119,19 +121,33 @@ class LinearSolver:
         self.explain = explain
         self._options = {"mip_rel_gap": 1e-9, "mip_abs_gap": 0.0, **options}
         self._coordinates = np.arange(polytope.n, dtype=np.int32)
-        self._warm = _Warm()
+        self._own = _OwnModel()
 
     @property
     def model(self) -> HighsModel:
-        if (model := self._warm.model) is None or model.abandoned:
+        if (model := self._own.model) is None or model.abandoned:
             model = model_of(self.polytope.balanced(), integer=self.integer, **self._options)
-            self._warm.model = model
+            self._own.model = model
         return model
 
     def reset(self) -> None:
-        if (model := self._warm.model) is not None and not model.abandoned:
+        if (model := self._own.model) is not None and not model.abandoned:
             # `clearSolver` would keep the scaling, and ties would still depend on history.
             model.passModel(model.getLp())
+
+    def basis(self) -> NDArray[np.int8] | None:
+        """HiGHS's code for the status of each column and then each row, if there is a basis."""
+        basis = self.model.getBasis()
+        codes = map(int, (*basis.col_status, *basis.row_status))
+        return np.fromiter(codes, np.int8) if basis.valid else None
+
+    def set_basis(self, codes: NDArray[np.int8]) -> None:
+        """Start the next solve from an earlier `basis`. HiGHS ignores one that does not fit."""
+        basis, columns = highspy.HighsBasis(), len(self.polytope.lower)
+        statuses = [_BASIS_STATUSES[code] for code in codes.tolist() if code in _BASIS_STATUSES]
+        basis.col_status, basis.row_status = statuses[:columns], statuses[columns:]
+        basis.alien = False
+        self.model.setBasis(basis)
 
     def minimize(self, cost: Vector, *, thorough: bool = True) -> Vector:
         """The coordinates of an optimum, for costs of any range. See `sharpened` for `thorough`."""
@@ -150,7 +166,7 @@ class LinearSolver:
             z = np.where(self.polytope.integer, np.rint(z), z)
         tiny = np.flatnonzero((z != 0) & (np.abs(z) <= NOISE))
         if len(tiny):  # Times a big M, such an entry is no noise.
-            z[tiny[np.abs(z[tiny]) * self.polytope.leverage[tiny] <= _UNFELT]] = 0.0
+            z[tiny[np.abs(z[tiny]) * self.polytope.leverage[tiny] <= _ROW_TOLERANCE]] = 0.0
         return z.clip(self.polytope.lower, self.polytope.upper)
 
     def set_cost(self, cost: Vector) -> None:
@@ -192,7 +208,8 @@ class LinearSolver:
                 raise OutOfTimeError
         elif status in (Status.kUnbounded, Status.kUnboundedOrInfeasible) and cost.any():
             self.solve(np.zeros(self.polytope.n))  # Raises if it is infeasible.
-            raise UnboundedError(f"The model is unbounded under this cost: {self._escape(cost)}.")
+            cause = self._unbounded_coordinate(cost)
+            raise UnboundedError(f"The model is unbounded under this cost: {cause}.")
         elif status in (Status.kInfeasible, Status.kUnboundedOrInfeasible):
             raise InfeasibleError(f"The model is infeasible: {self._conflict()}.")
         elif status not in (Status.kOptimal, Status.kSolutionLimit):
@@ -213,7 +230,7 @@ class LinearSolver:
             if (status := run(model)) == Status.kOptimal and self.integer:
                 return ONLY_FRACTIONS
             if status != Status.kTimeLimit and time_left() > 0:
-                model.setOptionValue("iis_time_limit", min(_DEAF_SECONDS, time_left()))
+                model.setOptionValue("iis_time_limit", min(_CLASH_SEARCH_SECONDS, time_left()))
                 rows = sorted(model.getIis()[1].row_index_)
         if not rows:
             return vague
@@ -222,7 +239,7 @@ class LinearSolver:
         clash = "these cannot all hold" if len(rows) > 1 else "this cannot hold"
         return f"within the variables' bounds, {clash}: {shown}{more}"
 
-    def _escape(self, cost: Vector) -> str:
+    def _unbounded_coordinate(self, cost: Vector) -> str:
         """Name a coordinate that gains most along a direction in which the polytope has no end."""
         polytope = self.polytope
 

@@ -72,10 +72,10 @@ def _unit(sizes: Vector) -> float:
 
 def _finest(sizes: Vector) -> float:
     """The least size that matters: the smallest cost or, where all are alike, their differences."""
-    levels = np.sort(sizes[sizes > 0])
-    if not len(levels):
+    ascending = np.sort(sizes[sizes > 0])
+    if not len(ascending):
         return np.inf
-    steps = np.diff(levels)
-    steps = steps[steps > 1e-15 * levels[1:]]  # Anything less is rounding.
+    steps = np.diff(ascending)
+    steps = steps[steps > 1e-15 * ascending[1:]]  # Anything less is rounding.
     # The steps between n random costs are about 1 / n of them, and call for no second look.
-    return float(min(levels[0], len(levels) * np.median(steps) if len(steps) else np.inf))
+    return float(min(ascending[0], len(ascending) * np.median(steps) if len(steps) else np.inf))

@@ -33,7 +33,7 @@ def read_lp(file: Source) -> Model:
 
 
 def _earlier_reading(source_name: str, text: str) -> Model:
-    return _Reader(source_name, text, earlier=True).read().model(oracle="diving")
+    return Model(**_Reader(source_name, text, earlier=True).read().arguments(), oracle="diving")
 
 
 class _Reader:

@@ -45,6 +45,10 @@ def read_mps(file: Source) -> Model:
     raise line_error(file.name, line, message)
 
 
+def _earlier_model(draft: Draft, options: dict[str, str]) -> Model:
+    return Model(**draft.arguments() | options, oracle="diving")
+
+
 class _Reader:
     def __init__(self, source_name: str, fixed: bool) -> None:
         self.draft = Draft(source_name)
@@ -76,7 +80,7 @@ class _Reader:
                     f"{self.draft.source_name}: {remark}: {listed}."
                 )
         draft = without_helpers(self.draft, None)
-        earlier = partial(self.draft.model, None, oracle="diving", **self._earlier_options)
+        earlier = partial(_earlier_model, self.draft, self._earlier_options)
         differs = draft is not self.draft or self._earlier_options
         return model_of(draft, self.draft, earlier if differs else None)
 

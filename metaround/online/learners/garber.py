@@ -4,7 +4,6 @@ from math import ceil, log, sqrt
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import nnls
 
 from metaround.arrays import Vector
 from metaround.errors import UnsuitableError
@@ -14,6 +13,7 @@ from metaround.online.learners.any_oracle import AnyOracle
 from metaround.online.plays import sparse_rows
 from metaround.online.registry import Count, Positive
 from metaround.problem import ProblemOracle
+from metaround.solvers.scipy_optimize import nonnegative_least_squares
 
 
 class Garber(AnyOracle):
@@ -91,7 +91,7 @@ class Garber(AnyOracle):
         offsets = np.array([vertex for _, vertex in answers.values()]) - self.point
         # Non-negative least squares with this extra row gives a multiple of those weights.
         system = np.vstack([offsets.T / self.radius, np.ones(len(offsets))])
-        weights = nnls(system, np.append(np.zeros(self.n), 1.0), maxiter=30 * sum(system.shape))[0]
+        weights = nonnegative_least_squares(system, np.append(np.zeros(self.n), 1.0))
         weights /= weights.sum()
         return weights, float(np.linalg.norm(weights @ offsets))
 

@@ -6,14 +6,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Mask, Vector
-from metaround.clock import watched
 from metaround.errors import InfeasibleError
 from metaround.lazy import cached_property
 from metaround.limits import MAX_ASSIGNMENT_CELLS, require_at_most
 from metaround.oracle import Routine
-
-_LONG = 500_000
-"""The number of cells from which one solve may take more than a moment."""
+from metaround.solvers.scipy_optimize import cheapest_assignment
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +40,7 @@ class Assigner(Routine):
         costs = np.where(self.allowed, loss.reshape(self.allowed.shape), np.inf)
         if self.optional:  # Going unplaced costs nothing.
             costs = np.minimum(costs, 0.0)
-        rows, places = _cheapest(costs[:, self._places])
+        rows, places = cheapest_assignment(costs[:, self._places])
         if len(rows) < len(costs) and not self.optional:
             raise InfeasibleError("No full assignment exists.")
         columns, solution = self._places[places], np.zeros(costs.shape)
@@ -55,21 +52,6 @@ class Assigner(Routine):
         kept = np.zeros(self.allowed.size, np.bool_)
         kept[cells] = True
         return replace(self, allowed=self.allowed & kept.reshape(self.allowed.shape), support=cells)
-
-
-def _cheapest(costs: Vector) -> tuple[Indices, Indices]:
-    """The rows and places of a cheapest assignment; none, if infinite costs leave none."""
-    from scipy.optimize import linear_sum_assignment
-
-    def solve() -> tuple[Indices, Indices]:
-        try:
-            rows, places = linear_sum_assignment(costs)
-        except ValueError:
-            rows = places = np.empty(0, np.int64)
-        return rows, places
-
-    # scipy cannot be told to stop, but it shares nothing, so it can be left to finish.
-    return watched(solve, stop=lambda: None) if costs.size >= _LONG else solve()
 
 
 def crowded_rows(allowed: Mask, capacity: Indices) -> tuple[Indices, int] | None:

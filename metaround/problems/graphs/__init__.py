@@ -1,12 +1,12 @@
 """Problems on an undirected graph."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from metaround.coordinates import as_floats
+from metaround.coordinates import as_floats, is_pandas
 from metaround.errors import MetaroundError
 from metaround.limits import MAX_CONSTRAINTS, require_list
-from metaround.problems.edges import EdgeList
+from metaround.problems.edges import EdgeList, Graph
 
 
 def undirected(graph: Any, weight: str | None = "weight") -> EdgeList:
@@ -16,17 +16,17 @@ def undirected(graph: Any, weight: str | None = "weight") -> EdgeList:
     """
     if isinstance(graph, EdgeList):
         return graph
-    if hasattr(graph, "is_directed"):
+    if isinstance(graph, Graph):
         if graph.is_directed():
             raise MetaroundError("The graph is directed. Pass graph.to_undirected().")
         if weight is not None:
             return EdgeList.of(graph, weight)
         nodes, rows = graph.nodes, list(graph.edges())
-    elif hasattr(graph, "itertuples"):
+    elif is_pandas(graph, "DataFrame"):
         nodes, rows = (), list(graph.itertuples(index=False))
     elif isinstance(graph, Mapping) and all(isinstance(edge, tuple) for edge in graph):
         nodes, rows = (), [(*edge, value) for edge, value in graph.items()]
-    elif isinstance(graph, list | tuple) or hasattr(graph, "__next__"):
+    elif isinstance(graph, list | tuple | Iterator):
         nodes, rows = (), require_list(graph, "The edges", MAX_CONSTRAINTS)
     else:
         raise MetaroundError(

@@ -7,6 +7,7 @@ from scipy.sparse import coo_array
 
 from metaround.coordinates import label_of
 from metaround.errors import MetaroundError
+from metaround.problems.edges import Graph
 from metaround.problems.graphs import undirected
 from metaround.problems.set_cover import SetCover
 
@@ -52,7 +53,7 @@ def _costs(graph: Any, cost: Any) -> Any:
     if not (cost is None or isinstance(cost, str)):
         return cost
     attribute = cost or "weight"
-    values = dict(graph.nodes(data=attribute)) if hasattr(graph, "is_directed") else {}
+    values = dict(graph.nodes(data=attribute)) if isinstance(graph, Graph) else {}
     bare = [node for node, value in values.items() if value is None]
     if cost is None and len(bare) == len(values):
         return None

@@ -16,9 +16,9 @@ from metaround.problem import Problem
 from metaround.problems.edges import EdgeList
 from metaround.problems.graphs import undirected
 from metaround.problems.linear import exact_oracle
-from metaround.problems.max_cut.relaxation import CutRelaxation
+from metaround.problems.max_cut.cut_region import CutRegion
 from metaround.problems.max_cut.semidefinite import RATIO, GoemansWilliamson, LowRankSolver
-from metaround.relaxation import TOLERANCE, Polytope
+from metaround.relaxation import TOLERANCE, Polytope, Relaxation
 
 
 class MaxCut(Problem):
@@ -48,7 +48,7 @@ class MaxCut(Problem):
                 "goemans-williamson": replace(randomised, pointwise=rounding.draw),
                 "exact": exact_oracle(_integer_program(edges), RATIO),
             },
-            CutRelaxation(solver),
+            Relaxation(CutRegion(solver)),
             names=edges.coordinates(),
             sense="max",
             cost=edges.weights,

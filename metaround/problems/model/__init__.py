@@ -48,7 +48,7 @@ class Model(Problem):
         if not isinstance(relaxation, Relaxation):
             raise MetaroundError("Use Model.from_cvxpy, Model.from_pulp or metaround.read.")
         if (polytope := relaxation.polytope) is None:
-            from metaround.problems.model.conic import conic_oracles
+            from metaround.problems.model.conic_oracles import conic_oracles
 
             self._columns, oracles = conic_oracles(relaxation.region)
         else:
@@ -101,9 +101,9 @@ class Model(Problem):
         keep their shape, or dicts, whose keys become the names. The `options` are those of
         `from_cvxpy`.
         """
-        from metaround.problems.model.from_pulp import model_of
+        from metaround.problems.model.from_pulp import arguments_of
 
-        return model_of(lp, variables, options)
+        return cls(**arguments_of(lp, variables) | options)
 
     @cached_property
     def first_negative(self) -> int | None:

@@ -10,7 +10,6 @@ from scipy.sparse import coo_array, csc_array
 
 from metaround.coordinates import Coordinates
 from metaround.errors import InfeasibleError, MetaroundError
-from metaround.problems.model import Model
 from metaround.relaxation import Polytope, Relaxation
 from metaround.relaxation.restated import with_infinities
 
@@ -82,8 +81,11 @@ class Draft:
                 rest.add(new_row[i], new_column[j], value)
         return rest
 
-    def model(self, shape: Sequence[int] | None = None, **options: Any) -> Model:
-        """The model whose first columns, in this `shape`, are the coordinates; by default, all."""
+    def arguments(self, shape: Sequence[int] | None = None) -> dict[str, Any]:
+        """The arguments of the `Model` that this describes.
+
+        Its coordinates are the first columns, in this `shape`. By default they are all the columns.
+        """
         names = list(self.columns)
         if not names:
             raise MetaroundError(f"{self.source_name} has no variables.")
@@ -111,8 +113,7 @@ class Draft:
         if shape is not None:
             relaxation = relaxation.with_coordinates(Coordinates(tuple(shape)))
         cost = self.cost[:n] if any(self.cost) and not any(self.cost[n:]) else None
-        own: dict[str, Any] = {"names": names[:n], "cost": cost, "sense": self.sense}
-        return Model(relaxation, **own | options)
+        return {"relaxation": relaxation, "names": names[:n], "cost": cost, "sense": self.sense}
 
     def _range(self, least: list[float], most: list[float], names: Sequence[Any]) -> Any:
         lower, upper = with_infinities(np.array([least, most]))

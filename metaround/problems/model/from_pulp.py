@@ -1,21 +1,28 @@
 """PuLP problems, of versions 3.3 and 4."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import product
 from math import inf
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import pulp
 
 from metaround.errors import MetaroundError
-from metaround.problems.model import Model
 from metaround.problems.model.draft import PULP_PLACEHOLDER, Draft
 
 
-def model_of(lp: Any, variables: Any, options: dict[str, Any]) -> Model:
+@runtime_checkable
+class _Version4(Protocol):
+    """A problem of PuLP 4, which no longer shows its SOS constraints as attributes."""
+
+    def has_sos(self) -> bool: ...
+
+
+def arguments_of(lp: Any, variables: Any) -> dict[str, Any]:
+    """The arguments of the `Model` of `lp`, whose coordinates are `variables`, or else all."""
     if not isinstance(lp, pulp.LpProblem):
         raise MetaroundError(f"Expected a pulp.LpProblem, not {type(lp).__name__}.")
-    if lp.has_sos() if hasattr(lp, "has_sos") else lp.sos1 or lp.sos2:
+    if lp.has_sos() if isinstance(lp, _Version4) else lp.sos1 or lp.sos2:
         raise MetaroundError("The PuLP problem has SOS constraints. Write them with binaries.")
     draft = Draft("The PuLP problem")
     draft.sense = "max" if lp.sense == pulp.LpMaximize else "min"
@@ -34,18 +41,18 @@ def model_of(lp: Any, variables: Any, options: dict[str, Any]) -> Model:
         for j, value in _terms(draft, constraint):
             draft.add(i, j, value)
     if variables is None:
-        return draft.model(**options)
+        return draft.arguments()
     if isinstance(variables, Mapping):
         names = [keys if len(keys) > 1 else keys[0] for keys, _ in picked]
-        return draft.model([len(picked)], **{"names": names} | options)
-    return draft.model(_shape(picked), **options)
+        return draft.arguments([len(picked)]) | {"names": names}
+    return draft.arguments(_shape(picked))
 
 
 def _leaves(nest: Any, keys: tuple[Hashable, ...]) -> Iterator[tuple[tuple[Any, ...], Any]]:
     """Each variable in nested dicts or lists, after the keys that lead to it."""
     if isinstance(nest, pulp.LpVariable):
         yield keys, nest
-    elif isinstance(nest, str | pulp.LpAffineExpression) or not hasattr(nest, "__iter__"):
+    elif isinstance(nest, str | pulp.LpAffineExpression) or not isinstance(nest, Iterable):
         raise MetaroundError(f"variables= holds {nest!r}, which is not a PuLP variable.")
     else:
         for key, inner in nest.items() if isinstance(nest, Mapping) else enumerate(nest):
@@ -55,7 +62,7 @@ def _leaves(nest: Any, keys: tuple[Hashable, ...]) -> Iterator[tuple[tuple[Any, 
 def _shape(picked: list[tuple[tuple[Any, ...], Any]]) -> list[int]:
     """The shape of nested lists; ragged ones are flat."""
     keys = [keys for keys, _ in picked]
-    sides = [len(set(level)) for level in zip(*keys, strict=False)]
+    sides = [len(set(axis)) for axis in zip(*keys, strict=False)]
     return sides if sides and keys == list(product(*map(range, sides))) else [len(keys)]
 
 

@@ -8,7 +8,7 @@ from metaround.jit import kernel
 from metaround.lazy import cached_property
 from metaround.oracle import Compiled, Routine
 from metaround.polytope import Polytope
-from metaround.problems.kernels import Table, write_chosen
+from metaround.problems.kernels import Int32s, write_chosen
 
 
 class GreedyPacking(Routine):
@@ -35,7 +35,7 @@ class GreedyPacking(Routine):
 
 
 @kernel
-def _pack(table: Table, loss: Vector) -> Vector:
+def _pack(table: Int32s, loss: Vector) -> Vector:
     n, m, end = len(loss), table[0], 2 + 2 * table[1]
     real = table[2:end].view(np.float64)
     worth, capacity, weights = real[:n], real[n : n + m], real[n + m :]
@@ -61,5 +61,5 @@ def _pack(table: Table, loss: Vector) -> Vector:
 
 
 @kernel
-def _greedy(table: Table, loss: Vector, index: Table, value: Vector) -> int:
+def _greedy(table: Int32s, loss: Vector, index: Int32s, value: Vector) -> int:
     return write_chosen(_pack(table, loss), index, value)

@@ -10,9 +10,9 @@ from metaround.lazy import cached_property
 from metaround.limits import MAX_COORDINATES
 from metaround.oracle import Compiled, Routine
 from metaround.polytope import Polytope
+from metaround.problems.kernels import Int32s
 
-Table = NDArray[np.int32]
-Places = NDArray[np.uint32]
+Unsigned = NDArray[np.uint32]
 _BLOCK = 64
 _SET_BITS = (1 << MAX_COORDINATES.bit_length()) - 1
 
@@ -44,7 +44,7 @@ class Greedy(Routine):
 
 
 @kernel
-def _parts(table: Table) -> tuple[Places, Places, Places, Places, Table, Table]:
+def _parts(table: Int32s) -> tuple[Unsigned, Unsigned, Unsigned, Unsigned, Int32s, Int32s]:
     """Each set's items, each item's sets, the items' demands, and which sets are forced."""
     n, m, memberships = table[0], table[1], table[2]
     places = table.view(np.uint32)  # Unsigned, so that numba need not allow for negative indices.
@@ -56,7 +56,7 @@ def _parts(table: Table) -> tuple[Places, Places, Places, Places, Table, Table]:
 
 
 @kernel
-def _tabulate(starts: Table, items: Table, demands: Vector, support: Indices) -> Table:
+def _tabulate(starts: Int32s, items: Int32s, demands: Vector, support: Indices) -> Int32s:
     """Lay out the sets in `support`, less what the forced ones cover; empty if they fall short."""
     n, m = len(support), len(demands)
     need, offered = demands.astype(np.int32), np.zeros(m, np.int32)
@@ -100,7 +100,7 @@ def _tabulate(starts: Table, items: Table, demands: Vector, support: Indices) ->
 
 
 @kernel
-def _rank(gain: Table, worth: Vector, j: int) -> int:
+def _rank(gain: Int32s, worth: Vector, j: int) -> int:
     """Set j's ratio as its bits, with j in the lowest ones.
 
     Non-negative floats sort as their bits do, so the best set is an integer maximum, on SIMD.
@@ -110,7 +110,7 @@ def _rank(gain: Table, worth: Vector, j: int) -> int:
 
 
 @kernel
-def _best_in(gain: Table, worth: Vector, block: int) -> int:
+def _best_in(gain: Int32s, worth: Vector, block: int) -> int:
     best = 0
     for k in range(_BLOCK):
         best = max(best, _rank(gain, worth, block * _BLOCK + k))
@@ -118,7 +118,7 @@ def _best_in(gain: Table, worth: Vector, block: int) -> int:
 
 
 @kernel
-def _cover(table: Table, loss: Vector, taken: Indices) -> NDArray[np.bool_]:
+def _cover(table: Int32s, loss: Vector, taken: Indices) -> NDArray[np.bool_]:
     set_starts, set_items, item_starts, item_sets, needs, forced = _parts(table)
     n, m, blocks = len(loss), len(needs), (len(loss) + _BLOCK - 1) // _BLOCK
     need, gain = needs.copy(), np.zeros(blocks * _BLOCK, np.int32)
@@ -174,19 +174,19 @@ def _cover(table: Table, loss: Vector, taken: Indices) -> NDArray[np.bool_]:
 
 
 @kernel
-def _is_spare(set_items: Places, start: np.uint32, end: np.uint32, need: Table) -> bool:
+def _is_spare(set_items: Unsigned, start: np.uint32, end: np.uint32, need: Int32s) -> bool:
     while start < end and need[set_items[start]] < 0:
         start += np.uint32(1)
     return bool(start == end)
 
 
 @kernel
-def _dense_cover(table: Table, loss: Vector, taken: Indices) -> Vector:
+def _dense_cover(table: Int32s, loss: Vector, taken: Indices) -> Vector:
     return _cover(table, loss, taken).astype(np.float64)
 
 
 @kernel
-def _greedy(table: Table, loss: Vector, index: Table, value: Vector) -> int:
+def _greedy(table: Int32s, loss: Vector, index: Int32s, value: Vector) -> int:
     chosen, count = _cover(table, loss, np.empty(0, np.int64)), 0
     for j in range(len(chosen)):
         index[count], value[count] = j, 1.0

@@ -14,8 +14,8 @@ from metaround.mixture import Mixture
 from metaround.oracle import Oracle
 from metaround.problem import Problem
 from metaround.problems.edges import EdgeList
+from metaround.problems.shortest_path.cheapest_path import PathSearch, peel
 from metaround.problems.shortest_path.network import Network
-from metaround.problems.shortest_path.search import PathSearch, peel
 from metaround.relaxation import TOLERANCE, Polytope, Relaxation
 from metaround.solvers.highs import LinearSolver
 

@@ -8,7 +8,8 @@ from metaround.oracle import Oracle
 from metaround.problem import Problem
 from metaround.problems.graphs import undirected
 from metaround.problems.spanning_tree.kruskal import Kruskal
-from metaround.problems.spanning_tree.polytope import TreeRelaxation, components
+from metaround.problems.spanning_tree.tree_region import TreeRegion, components
+from metaround.relaxation import Relaxation
 
 
 class SpanningTree(Problem):
@@ -36,7 +37,7 @@ class SpanningTree(Problem):
             )
         super().__init__(
             {"exact": Oracle(Kruskal(len(self.nodes), *ends), 1.0, 1.0, True)},
-            TreeRelaxation(self.nodes, *ends),
+            Relaxation(TreeRegion(self.nodes, *ends)),
             names=edges.coordinates(),
             cost=edges.weights,
         )

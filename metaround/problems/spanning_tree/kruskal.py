@@ -7,7 +7,7 @@ from metaround.errors import InfeasibleError
 from metaround.jit import kernel
 from metaround.lazy import cached_property
 from metaround.oracle import Compiled, Routine
-from metaround.problems.kernels import Table, write_chosen
+from metaround.problems.kernels import Int32s, write_chosen
 
 
 class Kruskal(Routine):
@@ -42,7 +42,7 @@ def root(parent: Indices, node: int) -> int:
 
 
 @kernel
-def _forest(table: Table, loss: Vector) -> Vector:
+def _forest(table: Int32s, loss: Vector) -> Vector:
     n, missing = len(loss), table[0] - 1
     parent, chosen, edges = np.arange(table[0]), np.zeros(n), np.arange(n)
     # The cheapest few edges a node nearly finish the tree, so the rest are sifted before sorting.
@@ -65,5 +65,5 @@ def _forest(table: Table, loss: Vector) -> Vector:
 
 
 @kernel
-def _tree(table: Table, loss: Vector, index: Table, value: Vector) -> int:
+def _tree(table: Int32s, loss: Vector, index: Int32s, value: Vector) -> int:
     return write_chosen(_forest(table, loss), index, value)

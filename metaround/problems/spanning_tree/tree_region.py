@@ -12,23 +12,22 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Vector
 from metaround.clock import interruptible
-from metaround.coordinates import Coordinates, label_of
+from metaround.coordinates import label_of
 from metaround.feasibility import NEARLY
 from metaround.jit import kernel
 from metaround.problems.spanning_tree.kruskal import Kruskal, root
-from metaround.relaxation import Relaxation
+from metaround.relaxation.region import Region
 
 _TINY = 1e-13
 
 
-class TreeRelaxation(Relaxation):
-    """The hull of the spanning trees."""
+class TreeRegion(Region):
+    """The hull of the spanning trees. It keeps no state, so it is its own projector."""
 
     def __init__(self, nodes: Sequence[Hashable], tails: Indices, heads: Indices) -> None:
-        self.polytope = None
-        self.region = _TreeRegion(nodes, tails, heads)
-        self.coordinates = Coordinates(len(tails))
-        self._graph = len(nodes), tails, heads
+        self._nodes, self._tails, self._heads = nodes, tails, heads
+        self.n = len(tails)
+        self.multipliers = np.empty(0)
 
     def to_cvxpy(self) -> tuple[Any, list[Any]]:
         """Martin's (1991) model: for each root, the edges point so that one leaves each other node.
@@ -37,8 +36,7 @@ class TreeRelaxation(Relaxation):
         """
         import cvxpy as cp
 
-        nodes, tails, heads = self._graph
-        n = len(tails)
+        n, nodes, tails, heads = self.n, len(self._nodes), self._tails, self._heads
         x = cp.Variable(n, nonneg=True)
         forward, backward = (cp.Variable((n, nodes), nonneg=True) for _ in range(2))
         first, second = (
@@ -49,12 +47,6 @@ class TreeRelaxation(Relaxation):
             first @ forward + second @ backward == 1 - np.eye(nodes),
         ]
 
-
-class _TreeRegion:
-    def __init__(self, nodes: Sequence[Hashable], tails: Indices, heads: Indices) -> None:
-        self._nodes, self._tails, self._heads = nodes, tails, heads
-        self.multipliers = np.empty(0)
-
     def solver(self) -> Kruskal:
         return Kruskal(len(self._nodes), self._tails, self._heads)
 
@@ -63,7 +55,7 @@ class _TreeRegion:
         tree[support] = self.solver().restrict(support)(cost[support])
         return tree
 
-    def projector(self) -> "_TreeRegion":
+    def projector(self) -> "TreeRegion":
         return self
 
     def __call__(self, y: Vector, /) -> Vector:
@@ -103,14 +95,14 @@ class _TreeRegion:
         group = _fill(count, tails, heads, x)[1]
         inner = group[tails] == group[heads]
         sizes = np.bincount(group, minlength=count)
-        loads = np.bincount(group[tails[inner]], x[inner], count)
-        excess = np.where(sizes > 0, loads - (sizes - 1) - tolerance * sizes, 0.0)
+        totals = np.bincount(group[tails[inner]], x[inner], count)
+        excess = np.where(sizes > 0, totals - (sizes - 1) - tolerance * sizes, 0.0)
         if excess[worst := excess.argmax()] <= 0:
             return None
         crowd = [label_of(self._nodes[v]) for v in np.flatnonzero(group == worst).tolist()]
         shown = ", ".join(crowd[:8]) + (f" and {len(crowd) - 8} more" if crowd[8:] else "")
         return (
-            f"the edges among the nodes {shown} come to {loads[worst]:.9g}, but a tree has at "
+            f"the edges among the nodes {shown} come to {totals[worst]:.9g}, but a tree has at "
             f"most {len(crowd) - 1} there"
         )
 

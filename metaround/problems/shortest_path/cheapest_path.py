@@ -1,15 +1,13 @@
 """Compiled searches in a network: the cheapest path, and the paths that make up a flow."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from metaround.arrays import NOISE, Indices, Vector
 from metaround.clock import interruptible
 from metaround.jit import kernel
 from metaround.oracle import Compiled, Routine
+from metaround.problems.kernels import Int32s
 from metaround.problems.shortest_path.network import Network
-
-Table = NDArray[np.int32]
 
 _UNSEEN, _START = -1, -2
 
@@ -27,7 +25,7 @@ class PathSearch(Routine):
     def __call__(self, loss: Vector, /) -> Vector:
         return _dense_path(self._network.table, loss)
 
-    def many(self, losses: Vector) -> tuple[Vector, Table, Table]:
+    def many(self, losses: Vector) -> tuple[Vector, Int32s, Int32s]:
         return _paths(self._network.table, losses)
 
     def restrict(self, support: Indices) -> "PathSearch":
@@ -35,14 +33,14 @@ class PathSearch(Routine):
 
 
 @kernel
-def _parts(table: Table) -> tuple[Table, Table, Table, Table]:
+def _parts(table: Int32s) -> tuple[Int32s, Int32s, Int32s, Int32s]:
     """Where each node's arcs start, and the arcs' tails, heads and coordinates."""
     a, arcs = 4 + 2 * table[0], table[1]
     return table[3:a], table[a : a + arcs], table[a + arcs : a + 2 * arcs], table[a + 2 * arcs :]
 
 
 @kernel
-def _sweep(table: Table, loss: Vector, via: Table) -> int:
+def _sweep(table: Int32s, loss: Vector, via: Int32s) -> int:
     _, tails, heads, edges = _parts(table)
     distance = np.zeros(table[0])
     for arc in range(len(tails) // 2):
@@ -53,7 +51,7 @@ def _sweep(table: Table, loss: Vector, via: Table) -> int:
 
 
 @kernel
-def _dijkstra(table: Table, loss: Vector, via: Table) -> int:
+def _dijkstra(table: Int32s, loss: Vector, via: Int32s) -> int:
     """Search the network and its reverse in turn, and return the node where they best meet."""
     starts, _, heads, edges = _parts(table)
     size, room = len(via) // 2, len(heads) // 2 + 2
@@ -97,7 +95,7 @@ def _dijkstra(table: Table, loss: Vector, via: Table) -> int:
 
 
 @kernel
-def _cheapest(table: Table, loss: Vector, index: Table, value: Vector) -> int:
+def _cheapest(table: Int32s, loss: Vector, index: Int32s, value: Vector) -> int:
     _, tails, _, edges = _parts(table)
     via, count = np.full(2 * table[0], _UNSEEN, np.int32), 0  # The arc that reached each node.
     via[0] = via[-1] = _START
@@ -112,7 +110,7 @@ def _cheapest(table: Table, loss: Vector, index: Table, value: Vector) -> int:
 
 
 @kernel
-def _dense_path(table: Table, loss: Vector) -> Vector:
+def _dense_path(table: Int32s, loss: Vector) -> Vector:
     index, path = np.empty(table[0], np.int32), np.zeros(len(loss))
     for k in range(_cheapest(table, loss, index, np.empty(table[0]))):
         path[index[k]] = 1.0
@@ -121,7 +119,7 @@ def _dense_path(table: Table, loss: Vector) -> Vector:
 
 @interruptible
 @kernel
-def _paths(table: Table, losses: Vector) -> tuple[Vector, Table, Table]:
+def _paths(table: Int32s, losses: Vector) -> tuple[Vector, Int32s, Int32s]:
     index, value = np.empty(len(losses) * table[0], np.int32), np.empty(table[0])
     lengths, end = np.empty(len(losses), np.int32), 0
     for k in range(len(losses)):
@@ -132,7 +130,7 @@ def _paths(table: Table, losses: Vector) -> tuple[Vector, Table, Table]:
 
 @interruptible
 @kernel
-def peel(table: Table, flow: Vector) -> tuple[Table, Table, Vector]:
+def peel(table: Int32s, flow: Vector) -> tuple[Int32s, Int32s, Vector]:
     """Empty `flow`, one number an arc, into paths: their CSR row starts, columns and weights."""
     starts, tails, heads, edges = _parts(table)
     depth = np.full(table[0], -1)  # How many arcs of the walk lead to a node, if it is on it.

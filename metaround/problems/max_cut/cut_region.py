@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from metaround.arrays import Indices, Vector
-from metaround.coordinates import Coordinates
 from metaround.errors import UnsuitableError
 from metaround.feasibility import CONE_TOLERANCE
 from metaround.lazy import cached_property
@@ -18,30 +17,20 @@ from metaround.relaxation.region import Projector, Region
 _TESTED_NODES, _PROJECTED_NODES = 40, 20
 
 
-class CutRelaxation(Relaxation):
-    """The points (1 - X_uv) / 2, for positive semidefinite X with a unit diagonal."""
+class CutRegion(Region):
+    """The points (1 - X_uv) / 2 over the edges uv, for positive semidefinite X with diagonal 1.
 
-    def __init__(self, solver: LowRankSolver) -> None:
-        self.polytope = None
-        self.coordinates = Coordinates(len(solver.edges.tails))
-        self.region = _CutRegion(solver)
-
-    def to_cvxpy(self) -> tuple[Any, list[Any]]:
-        assert isinstance(self.region, _CutRegion)
-        return self.region.model()
-
-
-class _CutRegion:
-    """Minimises in low rank at any size; projects and tests through cvxpy on small graphs."""
+    It minimises in low rank at any size. It projects and tests through cvxpy, on small graphs.
+    """
 
     def __init__(self, solver: LowRankSolver) -> None:
         self._solver = solver
-        self._size = len(solver.edges.nodes)
+        self.n, self._size = len(solver.edges.tails), len(solver.edges.nodes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _CutRegion, (self._solver,)
+        return CutRegion, (self._solver,)
 
-    def model(self) -> tuple[Any, list[Any]]:
+    def to_cvxpy(self) -> tuple[Any, list[Any]]:
         import cvxpy as cp
 
         edges = self._solver.edges
@@ -50,7 +39,7 @@ class _CutRegion:
 
     @cached_property
     def _conic(self) -> Region:
-        return Relaxation(*self.model()).region
+        return Relaxation(*self.to_cvxpy()).region
 
     def solver(self) -> LowRankSolver:
         return self._solver

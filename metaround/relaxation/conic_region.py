@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import CLARABEL
 from scipy.sparse import csc_array, diags_array
 
 from metaround.arrays import Indices, Vector
@@ -24,10 +23,10 @@ from metaround.polytope import Polytope
 from metaround.relaxation.auxiliaries import auxiliary_units
 from metaround.relaxation.extract import matrices_of, tidied
 from metaround.relaxation.norms import with_norms_in_scale
-from metaround.relaxation.region import NO_COMPLETION
+from metaround.relaxation.region import NO_COMPLETION, Region
 from metaround.solvers.branching import Found, NodeSolver, branch
 from metaround.solvers.cone_program import ConeProgram
-from metaround.solvers.cones import Cones
+from metaround.solvers.cones import ConeFormat, Cones
 from metaround.solvers.highs import ONLY_FRACTIONS
 from metaround.solvers.polish import LinearPolisher
 from metaround.solvers.scales import sharpened
@@ -37,17 +36,7 @@ _DIVE_NODES = 8  # Past the first solution.
 _SNAP = 1e-7  # An interior-point method stops about this far from the bounds that it means.
 
 
-class _WithIntegers(CLARABEL):  # type: ignore[misc]
-    """Has cvxpy write Clarabel's matrices for a model with integer variables too."""
-
-    MIP_CAPABLE = True
-    MI_SUPPORTED_CONSTRAINTS = CLARABEL.SUPPORTED_CONSTRAINTS
-
-    def name(self) -> str:
-        return "METAROUND"
-
-
-class ConicRegion:
+class ConicRegion(Region):
     """The set of a conic model, seen from its first `n` columns.
 
     `box` has the columns' bounds, and says which are whole in a solution. No solve leaves any
@@ -55,7 +44,7 @@ class ConicRegion:
     """
 
     def __init__(self, variable: Any, constraints: Sequence[Any]) -> None:
-        if (model := matrices_of(variable, constraints, _WithIntegers())) is None:
+        if (model := matrices_of(variable, constraints, ConeFormat())) is None:
             raise MetaroundError("The model has a constraint that Clarabel cannot take.")
         data, order, self._row_names = model
         self.n = int(variable.size)

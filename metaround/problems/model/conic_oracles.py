@@ -6,7 +6,7 @@ from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError
 from metaround.oracle import Oracle, Routine
 from metaround.relaxation import Polytope
-from metaround.relaxation.conic import ConicRegion
+from metaround.relaxation.conic_region import ConicRegion
 from metaround.relaxation.region import Region
 
 
