@@ -1,5 +1,6 @@
 """Saved files: versioned JSON, written whole or not at all."""
 
+import codecs
 import os
 import shutil
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ import msgspec
 
 from metaround.drafts import clear_drafts, new_draft
 from metaround.errors import MetaroundError
-from metaround.text import FilePath, quoted, read_bytes, text_of
+from metaround.text import FilePath, cause_of, quoted, read_bytes
 
 Saved = TypeVar("Saved", bound=msgspec.Struct)
 
@@ -36,8 +37,7 @@ def write_atomically(path: FilePath, data: bytes, *, overwrite: bool = True) -> 
     except FileExistsError as error:
         raise MetaroundError(f"{path} already exists. Choose another name.") from error
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise MetaroundError(f"Cannot write {path}: {cause}.") from error
+        raise MetaroundError(f"Cannot write {path}: {cause_of(error)}.") from error
 
 
 def _write_and_rename(target: Path, data: bytes, overwrite: bool) -> None:
@@ -118,7 +118,7 @@ def require_replaceable(path: FilePath, format_name: str) -> int | None:
     if not has_content(path):
         return 0
     try:
-        stamp = msgspec.json.decode(text_of(read_bytes(path), path), type=_Stamp)
+        stamp = msgspec.json.decode(_json_in(read_bytes(path)), type=_Stamp)
     except (MetaroundError, msgspec.DecodeError, RecursionError, UnicodeError):
         if f'"{format_name}"'.encode() in opening_of(path)[:80]:
             return None
@@ -126,6 +126,11 @@ def require_replaceable(path: FilePath, format_name: str) -> int | None:
     if stamp.format != format_name:
         raise other_kind(path)
     return stamp.version
+
+
+def _json_in(data: bytes) -> bytes:
+    """Our files are always UTF-8. An editor may have put a byte-order mark in front."""
+    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def encode(struct: msgspec.Struct) -> bytes:
@@ -170,8 +175,10 @@ def decode(data: bytes, path: FilePath, kind: type[Saved], what: str) -> Saved:
     """As `load`, for the content of `path`."""
     wanted = _stamp_of(kind)
     newest = wanted.version or 0
-    text = text_of(data, path)
-    if not text.lstrip().startswith("{"):
+    text = _json_in(data)
+    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise MetaroundError(f"{path} is in UTF-16, but a {what} file is UTF-8. Save it as UTF-8.")
+    if not text.lstrip().startswith(b"{"):
         raise MetaroundError(f"{path} is not a {what} file: it does not hold a JSON object.")
     try:
         stamp = msgspec.json.decode(text, type=_Stamp)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import codecs
 import gzip
+import logging
 import math
 import os
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,8 +24,10 @@ if TYPE_CHECKING:
 FilePath = str | os.PathLike[str]
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
-# In order of preference. Short files cannot tell 8-bit code pages apart, so there is only one.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_UNICODE = ["utf_8", "utf_16", "utf_32"]
+_DEFAULT_CODE_PAGE = "cp1252"  # No program can tell code pages apart in a short file.
+_MISTAKEN_FOR_UTF_8 = ("utf-16-", "utf-32-", "utf-7", "iso2022")
+_NAME_THE_ENCODING = "name its code page with --encoding (encoding= in Python), such as cp1250"
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _DIGITS_AND_SPACE = str.maketrans("", "", "0123456789 \t\r\n")
 _SPACE = re.compile(r"\s")
@@ -44,26 +49,59 @@ def read_bytes(path: FilePath) -> bytes:
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise MetaroundError(f"{path} is not a whole gzip file: {error}.") from error
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise MetaroundError(f"Cannot read {path}: {cause}.") from error
+        raise MetaroundError(f"Cannot read {path}: {cause_of(error)}.") from error
     return b"".join(blocks)
 
 
-def read_text(path: FilePath) -> str:
-    """Return a file's text, with every kind of line end as a newline."""
-    return text_of(read_bytes(path), path)
+def text_of(data: bytes, path: FilePath, encoding: str | None = None) -> str:
+    """The text in `data`, the content of `path`, with every kind of line end as a newline.
 
-
-def text_of(data: bytes, path: FilePath) -> str:
-    """As `read_text`, for the content of `path`."""
+    Unicode is always read as such, so that one command can take files from several programs.
+    Other text is in the code page `encoding`. Without one it is in Windows-1252, and a warning
+    shows how that spells its words.
+    """
     from charset_normalizer import from_bytes
 
-    # Tables of numbers look like noise to the detector, hence the high threshold.
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0, preemptive_behaviour=False)
-    match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
+    codec = _DEFAULT_CODE_PAGE if encoding is None else codec_of(encoding)
+    candidates = [codec] if codec.startswith(_MISTAKEN_FOR_UTF_8) else [*_UNICODE, codec]
+    # The library's own ranking is not used: to it tables of numbers look like noise, and short
+    # files in UTF-8 like Windows-1252.
+    matches = from_bytes(data, cp_isolation=candidates, threshold=10.0, preemptive_behaviour=False)
+    match = min(matches, key=lambda found: found.encoding not in _UNICODE, default=None)
     if match is None or "\x00" in (text := str(match)):
-        raise MetaroundError(f"{path} is not a text file. Save it as UTF-8 text.")
+        raise MetaroundError(
+            f"{path} is not a text file in Unicode or {encoding or 'Windows-1252'}. Save it as "
+            f"UTF-8, or {_NAME_THE_ENCODING}."
+        )
+    if encoding is None and match.encoding not in _UNICODE:
+        logging.getLogger("metaround").warning(
+            f"{path} is not Unicode, so it is read as Windows-1252, which gives "
+            f"{_words_beyond_ascii(text)}. If that is misspelt, {_NAME_THE_ENCODING}."
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def codec_of(encoding: str) -> str:
+    """Python's own name for an encoding, which has several: Windows-1250 is cp1250."""
+    try:
+        "a".encode(encoding)  # This also refuses the codecs that are not for text, such as zip.
+    except (LookupError, TypeError, ValueError):
+        raise MetaroundError(
+            f"There is no encoding {encoding!r}. Give a name such as cp1250, cp1251 or shift_jis."
+        ) from None
+    return codecs.lookup(encoding).name
+
+
+def _words_beyond_ascii(text: str) -> str:
+    """The first few words whose spelling depends on the code page."""
+    lines = islice((line for line in text.split("\n") if not line.isascii()), 100)
+    words = dict.fromkeys(re.split(r'[,;|" \t\r]', " ".join(lines)))
+    return ", ".join([quoted(word) for word in words if not word.isascii()][:5])
+
+
+def cause_of(error: Exception) -> str:
+    """Why a file could not be read or written, without the system's error number."""
+    return (error.strerror if isinstance(error, OSError) else None) or str(error)
 
 
 def printable(text: str) -> str:

@@ -27,8 +27,9 @@ import openpyxl
 
 import metaround as mr
 from metaround import storage, tables
+from metaround.formats.source import Source
 from metaround.online.saving import StateFile
-from metaround.text import Tokens, read_text
+from metaround.text import read_bytes
 
 
 class Target(NamedTuple):
@@ -180,8 +181,8 @@ PARSERS = {
         "scp": Target(lambda path: mr.read(path, "scp"), ["2 3\n1 2 3\n2\n1 2\n1\n3\n"], ".txt"),
         "rail": Target(lambda path: mr.read(path, "rail"), ["2 2\n1 2 1 2\n2 1 1\n"], ".txt"),
         "triples": Target(lambda path: mr.read(path, "triples"), ["4 2\n1 2 3\n2 3 4\n"], ".txt"),
-        "tokens": Target(lambda path: Tokens(read_text(path), "f").numbers, ["2 3\n1.5 -4e2\n"]),
-        "gzip": Target(read_text, [gzip.compress(b"a,b\n1,2\n" * 9, mtime=0)], ".gz"),
+        "tokens": Target(lambda path: Source(path).tokens.numbers, ["2 3\n1.5 -4e2\n"]),
+        "gzip": Target(read_bytes, [gzip.compress(b"a,b\n1,2\n" * 9, mtime=0)], ".gz"),
     },
     "tntp": {
         "tntp": Target(

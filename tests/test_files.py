@@ -16,6 +16,7 @@ import pytest
 
 from metaround import limits, storage, text
 from metaround.errors import MetaroundError
+from metaround.tables import Inputs
 
 
 class Note(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -28,7 +29,7 @@ class Note(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_unicode_is_never_taken_for_a_code_page(tmp_path, words, encoding):
     (tmp_path / "f").write_bytes(words.replace("\n", "\r\n").encode(encoding))
-    assert text.read_text(tmp_path / "f") == words
+    assert Inputs().content(tmp_path / "f") == words
 
 
 @pytest.mark.parametrize(
@@ -49,7 +50,7 @@ def test_unreadable_files(tmp_path, monkeypatch, name, content, message):
     if content:
         (tmp_path / name).write_bytes(content)
     with pytest.raises(MetaroundError, match=message):
-        text.read_text(tmp_path / name)
+        Inputs().content(tmp_path / name)
 
 
 def test_tokens_know_their_lines_in_a_long_file():

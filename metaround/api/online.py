@@ -50,6 +50,7 @@ def backtest(
     seed: int | Iterable[int] = 0,
     oracle: str | OracleLike | None = None,
     rounds: int | None = None,
+    encoding: str | None = None,
     keep_decisions: bool = True,
     hindsight_time: float = 10.0,
     n_jobs: int | None = None,
@@ -65,7 +66,8 @@ def backtest(
     `losses` has a row for each round: an array, a DataFrame or a file, with columns matched by
     name and dated rows taken oldest first, or an iterable of rows. `rounds` takes only the first
     so many. Or it is an adversary, a function of the round (from 0) and the last decision (None
-    at first), of which each run gets its own copy; that needs `rounds`.
+    at first), of which each run gets its own copy; that needs `rounds`. `encoding` is the code page
+    of a file that is not Unicode.
 
     With an iterable and ``keep_decisions=False``, memory grows by one number a round, and
     without a quick exact oracle by each distinct decision. The search for the best fixed solution
@@ -85,7 +87,7 @@ def backtest(
         raise MetaroundError(f"hindsight_time is {hindsight_time!r}; it must be above 0.")
     if callable(losses) and rounds is None:
         raise MetaroundError("An adversary needs rounds=, the number of rounds to play.")
-    source = losses if callable(losses) else losses_of(losses, problem, rounds)
+    source = losses if callable(losses) else losses_of(losses, problem, rounds, encoding)
     seeds = require_list(seed, "The seeds") if isinstance(seed, Iterable) else [seed]
     jobs = [(label, given, s) for label, given in _labelled(learner).items() for s in seeds]
     if not jobs:

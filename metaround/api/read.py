@@ -39,6 +39,7 @@ def read(
     value: str | None = None,
     ignore: str | Iterable[str] | None = None,
     sheet: str | Iterable[str] | None = None,
+    encoding: str | None = None,
     **options: Any,
 ) -> "Problem":
     """Read a problem from a file, which may be gzipped, and log what was read.
@@ -55,7 +56,9 @@ def read(
         raise MetaroundError(f"Expected the path of a file, not {type(path).__name__}.")
     if isinstance(path, TableFile):  # The caller has more tables, which may take the options.
         return _read(Source(path), format, costs, options)
-    inputs = Inputs({"id": id, "value": value, "ignore": ignore, "sheet": sheet})
+    inputs = Inputs(
+        {"id": id, "value": value, "ignore": ignore, "sheet": sheet, "encoding": encoding}
+    )
     problem = _read(Source(inputs.open(path)), format, costs, options)
     inputs.require_used()
     return problem

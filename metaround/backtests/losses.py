@@ -52,13 +52,15 @@ class LossStream:
         return f"Round {t + 1}"
 
 
-def losses_of(given: Any, problem: Problem, rounds: int | None) -> LossTable | LossStream:
+def losses_of(
+    given: Any, problem: Problem, rounds: int | None, encoding: str | None = None
+) -> LossTable | LossStream:
     """The first `rounds` rounds of an array, DataFrame, dict of columns, file or iterable."""
     coordinates = problem.coordinates
     if isinstance(given, LossTable) and rounds is None:
         return given
     if isinstance(given, str | os.PathLike):
-        return _from_file(given, problem, rounds)
+        return _from_file(given, problem, rounds, encoding)
     if isinstance(given, Mapping):
         return _from_frame(_frame_of(given), coordinates, rounds)
     if is_pandas(given, "DataFrame"):
@@ -88,10 +90,12 @@ def _from_array(given: Any, coordinates: Coordinates) -> Vector:
     return values.reshape(-1, coordinates.n)
 
 
-def _from_file(path: Any, problem: Problem, rounds: int | None) -> LossTable:
+def _from_file(path: Any, problem: Problem, rounds: int | None, encoding: str | None) -> LossTable:
     from metaround.tables import read_rows
 
-    rows = read_rows(path, problem.coordinates.labels, gains=problem.sense == "max")
+    rows = read_rows(
+        path, problem.coordinates.labels, gains=problem.sense == "max", encoding=encoding
+    )
     places = [f"{path}, line {line}" for line in rows.lines]
     dates = None if rows.dates is None else rows.dates[:rounds]
     return LossTable(np.ascontiguousarray(rows.values[:rounds]), dates, places)

@@ -21,6 +21,11 @@ _TRUSTING = "trusting"  # In a source: its table is read as it was when the lear
 moved_option = click.option(
     "--problem", "moved", metavar="FILE", help="The problem file, if it has moved."
 )
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    help="The code page of the files named here, if they are not Unicode.  [default: as at start]",
+)
 
 
 def source_of(state: str, problem: str, reading: dict[str, Any]) -> dict[str, Option]:
@@ -38,7 +43,7 @@ def source_of(state: str, problem: str, reading: dict[str, Any]) -> dict[str, Op
     return source
 
 
-def reopen(state: str, moved: str | None) -> Learner:
+def reopen(state: str, moved: str | None, encoding: str | None = None) -> Learner:
     from metaround.api.read import read
     from metaround.online.saving import read_state, resume
     from metaround.tables import Inputs
@@ -53,6 +58,8 @@ def reopen(state: str, moved: str | None) -> Learner:
         lack = "names no problem file" if recorded is None else f"needs {recorded}, which is gone"
         raise MetaroundError(f"{state} {lack}. Give the file with --problem.")
     path = moved or recorded
+    if moved is not None and encoding is not None:
+        reading["encoding"] = encoding
 
     def resumed(*, trusting: bool) -> Learner:
         problem = read(Inputs(reading, trusting=trusting).open(path), **reading)

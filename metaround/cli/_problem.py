@@ -32,6 +32,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "value": {"metavar": "COLUMN", "help": "The column of a table that holds the numbers."},
     "ignore": {**_COLUMNS, "help": "A column to leave out of every table. May be repeated."},
     "sheet": {**_COLUMNS, "metavar": "NAME", "help": "The sheet of a workbook. May be repeated."},
+    "encoding": {"metavar": "NAME", "help": "The code page of text files that are not Unicode."},
     "costs": {**_FILE, "help": "A table of names and costs (or gains) to replace the file's own."},
     "source": {"metavar": "NODE", "help": "Where paths start."},
     "target": {"metavar": "NODE", "help": "Where paths end."},

@@ -2,7 +2,7 @@
 
 import click
 
-from metaround.cli._daily import moved_option, reopen, show_decision
+from metaround.cli._daily import encoding_option, moved_option, reopen, show_decision
 from metaround.cli._feeding import feed, read_days, require_new
 from metaround.cli._output import Form, number, output_options
 
@@ -17,6 +17,7 @@ from metaround.cli._output import Form, number, output_options
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="A column of LOSSES to leave out.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook that holds the losses.")
 @moved_option
+@encoding_option
 @output_options
 def command(
     state: str,
@@ -28,6 +29,7 @@ def command(
     ignore: tuple[str, ...],
     sheet: str | None,
     moved: str | None,
+    encoding: str | None,
     form: Form,
 ) -> None:
     """Tell a learner what one day, or several, cost.
@@ -42,12 +44,14 @@ def command(
     from metaround.tables.rounds import TIME_WORDS
 
     # A wrong path gets its own message here, and no lock file.
-    stored = several(read_state(state).source.get("ignore"), "ignore")
-    inputs = Inputs({"value": value, "ignore": [*stored, *ignore], "sheet": sheet})
+    source = read_state(state).source
+    stored = several(source.get("ignore"), "ignore")
+    options = {"value": value, "ignore": [*stored, *ignore], "sheet": sheet}
+    inputs = Inputs({**options, "encoding": encoding or source.get("encoding")})
     table = inputs.open(losses, TIME_WORDS)
     inputs.used.update({("ignore", title): table for title in stored})  # Perhaps by the problem.
     with locked(state):
-        learner = reopen(state, moved)
+        learner = reopen(state, moved, encoding)
         days = read_days(learner, table, date=date, number=count)
         inputs.require_used()
         if not again:

@@ -8,7 +8,7 @@ from typing import Any
 from metaround.errors import MetaroundError
 from metaround.labels import fold, listed
 from metaround.tables.names import title_of
-from metaround.text import WORKBOOK_SUFFIXES, FilePath, quoted, read_bytes, text_of
+from metaround.text import WORKBOOK_SUFFIXES, FilePath, codec_of, quoted, read_bytes, text_of
 
 _ZIP_START = b"PK\x03\x04"
 
@@ -27,7 +27,8 @@ def several(given: Any, option: str) -> list[str]:
 class Inputs:
     """Opens each file once, and sees to it that every option finds its column or sheet.
 
-    `id` and `value` go to the first table that has such a column; `ignore` goes to all.
+    `id` and `value` go to the first table that has such a column; `ignore` goes to all, and
+    `encoding` to every text file.
 
     `trusting` reads past every doubt (see `Table.doubt`). It is for the problem of a saved
     learner, whose fingerprint shows whether the table was read as it was at the start.
@@ -40,6 +41,9 @@ class Inputs:
         }
         self.ignore = several(given.get("ignore"), "ignore")
         self.sheets = several(given.get("sheet"), "sheet")
+        self.encoding: str | None = given.get("encoding")
+        if self.encoding is not None:
+            codec_of(self.encoding)  # A misspelt one is refused even if no file needs it.
         self.trusting = trusting
         self.files: list[TableFile] = []
         self.used: dict[tuple[str, str], TableFile] = {}  # By option and title.
@@ -55,7 +59,7 @@ class Inputs:
         """A file's text, or a workbook's bytes. It is kept, as a pipe can be read only once."""
         key = os.path.realpath(path)
         if key not in self._contents:
-            self._contents[key] = content_of(path)
+            self._contents[key] = content_of(path, self.encoding)
         return self._contents[key]
 
     def hint(self) -> str:
@@ -108,9 +112,9 @@ class TableFile:
         return [file for file in others if os.path.realpath(file.path) == here]
 
 
-def content_of(path: FilePath) -> str | bytes:
+def content_of(path: FilePath, encoding: str | None) -> str | bytes:
     """A file's text, or a workbook's bytes."""
     data = read_bytes(path)
     if Path(path).suffix.lower() in WORKBOOK_SUFFIXES or data.startswith(_ZIP_START):
         return data
-    return text_of(data, path)
+    return text_of(data, path, encoding)

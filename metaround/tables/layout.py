@@ -37,7 +37,7 @@ def read_grid(path: FilePath, *, expected: Collection[str] = (), spaces: bool = 
     file = path if isinstance(path, TableFile) else Inputs().open(path)
     inputs = file.inputs
     known = _Known([*expected, *inputs.chosen.values(), *inputs.ignore])
-    content = inputs.content(file) if file is path else content_of(file)
+    content = inputs.content(file) if file is path else content_of(file, None)
     if isinstance(content, bytes):
         separator, records = "\t", sheet_records(file, content, known.count)
     else:

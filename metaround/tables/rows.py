@@ -9,6 +9,7 @@ from metaround.arrays import Indices, Vector
 from metaround.labels import Labels, fold, listed
 from metaround.limits import MAX_CELLS, require_at_most
 from metaround.tables.columns import set_aside
+from metaround.tables.inputs import Inputs
 from metaround.tables.layout import read_grid
 from metaround.tables.matching import (
     first_repeat,
@@ -51,10 +52,11 @@ class Rows:
 
 def read_rows(
     path: FilePath,
-    labels: Sequence[str] | None,
+    labels: Sequence[str] | None = None,
     *,
     allow_missing: bool = False,
     gains: bool | None = None,
+    encoding: str | None = None,
 ) -> Rows:
     """Read a row of numbers for each round, with columns in the order of `labels`.
 
@@ -63,6 +65,8 @@ def read_rows(
     or absent is NaN. If `labels` is None, the file's own names are taken. It logs what it read,
     and from `gains` whether more is better.
     """
+    if encoding is not None:
+        path = Inputs({"encoding": encoding}).open(path)
     known = None if labels is None else Labels(labels)
     grid = read_grid(path, expected=[*(labels or ()), *TIME_WORDS, *NAME_WORDS, *VALUE_WORDS])
     has_header = _has_header(grid, known)
