@@ -23,7 +23,7 @@ from .errors import UnsuitableError as UnsuitableError
 from .lottery import Lottery as Lottery
 from .lottery.checks import Checks as Checks
 from .lottery.fairness import Fairness as Fairness
-from .lottery.spread import Listing as Listing
+from .lottery.listing import Listing as Listing
 from .online.learner import Learner as Learner
 from .oracle import Oracle as Oracle
 from .oracle import Routine as Routine

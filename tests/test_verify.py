@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 
 import metaround as mr
 from metaround.cli import main
-from metaround.lottery import spread
+from metaround.lottery import listing
 from metaround.lottery.bounds import at_least, at_most
 from tests.exact_leximin import exact_leximin
 
@@ -178,7 +178,7 @@ def test_a_printed_draw_keeps_pairs_apart(run):
 
 def test_a_schedule_is_measured_a_stretch_at_a_time(monkeypatch):
     lottery = mr.fair(mr.Quotas(200, 67))
-    monkeypatch.setattr(spread, "_AT_ONCE", 5000)
+    monkeypatch.setattr(listing, "_AT_ONCE", 5000)
     tracemalloc.start()
     rota = lottery.schedule(3000)
     peak = tracemalloc.get_traced_memory()[1]

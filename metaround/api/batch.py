@@ -22,11 +22,31 @@ def metaround_many(
     n_jobs: int | None = None,
     **options: Any,
 ) -> list[Lottery]:
-    """Round each of `points`: the items of a list, or the rows of an array or a DataFrame.
+    """Round each of many points, as `metaround` would.
 
-    `n_jobs` shares them among joblib's workers, with the same results. `options` are those of
-    `metaround`, and hold for each point.
+    Parameters
+    ----------
+    points
+        A list of points, or an array or a DataFrame with one in each row.
+    oracle
+        As for `metaround`.
+    n_jobs
+        How many of joblib's workers share the points. The results do not depend on it.
+    **options
+        Those of `metaround`. Each holds for each point, so a time limit is one point's.
 
+    Returns
+    -------
+    list of Lottery
+        One for each point, in order.
+
+    Raises
+    ------
+    MetaroundError
+        Whatever `metaround` raises, with the point's number or label.
+
+    Examples
+    --------
     >>> from metaround import SetCover
     >>> either = SetCover([[1, 1]])
     >>> [lottery.mean.round(6) for lottery in metaround_many([[1, 0], [0.5, 0.5]], either)]

@@ -8,7 +8,8 @@ import numpy as np
 from metaround.api.point import attainable, outside, rounding_radius
 from metaround.arrays import NOISE
 from metaround.errors import MetaroundError
-from metaround.lottery import EXACT, Lottery
+from metaround.lottery import Lottery
+from metaround.lottery.facts import EXACT
 from metaround.mixture import Mixture
 from metaround.problem import Problem, ProblemOracle
 from metaround.relaxation import TOLERANCE

@@ -10,7 +10,7 @@ from metaround.cli._output import Form, output_options, print_csv, print_json, s
 
 if TYPE_CHECKING:
     from metaround.lottery import Lottery
-    from metaround.lottery.spread import Listing
+    from metaround.lottery.listing import Listing
 
 
 @click.command()
@@ -36,15 +36,15 @@ def command(
         raise click.UsageError("Give one of --seed, --tickets and --schedule.")
     if number is not None and seed is None:
         raise click.UsageError("--number goes with --seed.")
-    from metaround.lottery import Lottery, spread
+    from metaround.lottery import Lottery, listing
 
     lottery = Lottery.load(path)
     if seed is not None:
         _show_draw(lottery, seed, number or 0, form)
     elif tickets is not None:
-        _show_listing(spread.tickets(lottery, tickets), form)
+        _show_listing(lottery, listing.tickets(lottery, tickets), form)
     elif schedule is not None:
-        _show_listing(spread.schedule(lottery, schedule), form)
+        _show_listing(lottery, listing.schedule(lottery, schedule), form)
 
 
 def _heading(lottery: Lottery) -> list[str]:
@@ -84,11 +84,11 @@ def _show_draw(lottery: Lottery, seed: str, number: int, form: Form) -> None:
         say(*(f"  {entry}" for entry in entries(lottery, row) or ["(nothing is chosen)"]))
 
 
-def _show_listing(listing: Listing, form: Form) -> None:
+def _show_listing(lottery: Lottery, listing: Listing, form: Form) -> None:
     from metaround.lottery.bounds import at_most
     from metaround.lottery.display import chosen_labels, entries
 
-    lottery, rows, deviation = listing.lottery, listing.rows.tolist(), listing.deviation
+    rows, deviation = listing.rows.tolist(), listing.deviation
     solutions = {row: chosen_labels(lottery, row) for row in set(rows)}
     if form == "json":
         facts = {**_facts(lottery), "deviation": deviation, "rows": rows}

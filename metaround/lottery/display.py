@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import require_choice
 from metaround.lottery.bounds import at_least, at_most
+from metaround.lottery.facts import LotteryFacts
 from metaround.text import shortened
-
-if TYPE_CHECKING:
-    from metaround.lottery import Lottery
 
 _STOPPED = {
     "converged": "",
@@ -27,7 +25,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def measure(lottery: "Lottery") -> str:
+def measure(lottery: LotteryFacts) -> str:
     """What a fair lottery shares out. It is a chance if everyone gets either 0 or 1."""
     fair, amounts = lottery.fairness, lottery.solutions
     assert fair is not None
@@ -37,36 +35,36 @@ def measure(lottery: "Lottery") -> str:
     return "chance" if (amounts.data == 1).all() else "share"
 
 
-def worst_off(lottery: "Lottery") -> str:
+def worst_off(lottery: LotteryFacts) -> str:
     what = measure(lottery)
     return f"{'highest' if what == 'burden' else 'lowest'} {what}"
 
 
-def best_worst(lottery: "Lottery") -> str:
+def best_worst(lottery: LotteryFacts) -> str:
     """What follows "no" in the claim that the worst off could not do better."""
     way = "lower" if measure(lottery) == "burden" else "higher"
     return f"lottery has a {way} {worst_off(lottery)}"
 
 
-def rounded_point(lottery: "Lottery") -> str:
+def rounded_point(lottery: LotteryFacts) -> str:
     """The point to which beta refers."""
     return f"x + slack {lottery.slack:g}" if lottery.slack else "x"
 
 
-def beta_bound(lottery: "Lottery") -> str:
+def beta_bound(lottery: LotteryFacts) -> str:
     return (at_least if lottery.mode == "pack" else at_most)(lottery.beta, 5)
 
 
-def _worst_bound(lottery: "Lottery") -> str:
+def _worst_bound(lottery: LotteryFacts) -> str:
     return (at_most if measure(lottery) == "burden" else at_least)(lottery.worst_chance)
 
 
-def _multiple_of_point(lottery: "Lottery") -> str:
+def _multiple_of_point(lottery: LotteryFacts) -> str:
     point = f"({rounded_point(lottery)})" if lottery.slack else "x"
     return f"{beta_bound(lottery)} * {point}"
 
 
-def one_line(lottery: "Lottery") -> str:
+def one_line(lottery: LotteryFacts) -> str:
     if (fair := lottery.fairness) is not None:
         claim = f"{fair.rule}, {worst_off(lottery)} {_worst_bound(lottery)}"
         if left_out := len(fair.left_out):
@@ -82,7 +80,7 @@ def one_line(lottery: "Lottery") -> str:
     return f"<Lottery of {count(len(lottery.weights), 'solution')}: {claim}; {effort}>"
 
 
-def promises(lottery: "Lottery") -> list[str]:
+def promises(lottery: LotteryFacts) -> list[str]:
     """What the lottery guarantees and what it does not, as plain sentences."""
     beta, x = beta_bound(lottery), "x + slack" if lottery.slack else "x"
     if lottery.fairness is not None:
@@ -113,16 +111,16 @@ def promises(lottery: "Lottery") -> list[str]:
     return [*lines, *filter(None, [_STOPPED[lottery.stopped]])]
 
 
-def _error(lottery: "Lottery") -> str:
+def _error(lottery: LotteryFacts) -> str:
     return at_most(lottery.error, 3)
 
 
-def _claimed(lottery: "Lottery", claim: str) -> str:
+def _claimed(lottery: LotteryFacts, claim: str) -> str:
     """A sentence for what only the run that made the lottery can have established."""
     return f"The file claims that {claim}" if lottery.loaded else claim[0].upper() + claim[1:]
 
 
-def _fair_promises(lottery: "Lottery") -> list[str]:
+def _fair_promises(lottery: LotteryFacts) -> list[str]:
     fair = lottery.fairness
     assert fair is not None
     worst, left_out = _worst_bound(lottery), fair.left_out.tolist()
@@ -148,7 +146,7 @@ def _fair_promises(lottery: "Lottery") -> list[str]:
     return lines
 
 
-def unfinished(lottery: "Lottery") -> str | None:
+def unfinished(lottery: LotteryFacts) -> str | None:
     """What whoever draws must know, if an exact or a fair lottery is not what was asked for."""
     if lottery.fairness is not None and lottery.stopped != "converged":
         return f"This lottery is unfinished. {_STOPPED[lottery.stopped]}"
@@ -159,7 +157,7 @@ def unfinished(lottery: "Lottery") -> str | None:
     return None
 
 
-def entries(lottery: "Lottery", row: int) -> list[str]:
+def entries(lottery: LotteryFacts, row: int) -> list[str]:
     """The labels that solution `row` chooses, with any amount other than 1."""
     return [
         label if amount == 1 else f"{label} ({amount:.9g})"
@@ -167,7 +165,7 @@ def entries(lottery: "Lottery", row: int) -> list[str]:
     ]
 
 
-def chosen_labels(lottery: "Lottery", row: int) -> dict[str, float]:
+def chosen_labels(lottery: LotteryFacts, row: int) -> dict[str, float]:
     """The entries of solution `row` that are not 0, by label."""
     solutions, labels = lottery.solutions, lottery.coordinates.labels
     span = slice(*solutions.indptr[row : row + 2])
@@ -175,7 +173,7 @@ def chosen_labels(lottery: "Lottery", row: int) -> dict[str, float]:
     return {labels[i]: amount for i, amount in chosen}
 
 
-def html(lottery: "Lottery", shown: int = 10) -> str:
+def html(lottery: LotteryFacts, shown: int = 10) -> str:
     heaviest = np.argsort(-lottery.weights, kind="stable")[:shown].tolist()
     rows = "".join(
         f"<tr><td>{lottery.weights[k]:.4g}</td>"
@@ -191,7 +189,7 @@ def html(lottery: "Lottery", shown: int = 10) -> str:
     )
 
 
-def frame(lottery: "Lottery", rows: Sequence[int], weights: Vector | None, unit: str) -> Any:
+def frame(lottery: LotteryFacts, rows: Sequence[int], weights: Vector | None, unit: str) -> Any:
     """`chosen` holds lists of names if all entries are 0 or 1, and otherwise dicts."""
     import pandas as pd
 
@@ -202,7 +200,7 @@ def frame(lottery: "Lottery", rows: Sequence[int], weights: Vector | None, unit:
     return pd.DataFrame({**columns, "chosen": [chosen[k] for k in rows]}, index=index)
 
 
-def plot(lottery: "Lottery", ax: Any, kind: str | None) -> Any:
+def plot(lottery: LotteryFacts, ax: Any, kind: str | None) -> Any:
     from metaround.plots import lottery as plots
 
     kinds = ["mean", "weights"] if lottery.fairness is None else ["chances", "mean", "weights"]

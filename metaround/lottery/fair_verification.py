@@ -1,7 +1,7 @@
 """Testing what a fair lottery claims against the problem: shares, unreachable, worst chance."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
@@ -12,15 +12,13 @@ from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError
 from metaround.lottery.checks import Checks
 from metaround.lottery.display import best_worst, worst_off
+from metaround.lottery.facts import LotteryFacts
 from metaround.problem import Problem
 from metaround.rounding.leximin.ceiling import first_level
 from metaround.rounding.leximin.oracles import usable_oracles
 from metaround.rounding.leximin.reach import never_included
 from metaround.rounding.leximin.shares import shares_of
 from metaround.solvers.highs import UnboundedError
-
-if TYPE_CHECKING:
-    from metaround.lottery import Lottery
 
 _ACCURACY = 1e-7
 """Of the largest share. `fair` promises no more, so a smaller shortfall contradicts nothing."""
@@ -33,7 +31,7 @@ _UNREACHABLE = "That no solution could include those listed as unreachable"
 _NEXT_WORST = "That no lottery does better for the next worst off, and so on."
 
 
-def list_as_unchecked(lottery: "Lottery", checks: Checks) -> None:
+def list_as_unchecked(lottery: LotteryFacts, checks: Checks) -> None:
     """Without the problem, nothing that a fair lottery claims can be tested."""
     if (fair := lottery.fairness) is None:
         return
@@ -48,7 +46,7 @@ class FairClaims:
     """Adds to `checks`, or raises. The problem has the lottery's coordinates at `positions`."""
 
     def __init__(
-        self, lottery: "Lottery", problem: Problem, positions: Indices, checks: Checks
+        self, lottery: LotteryFacts, problem: Problem, positions: Indices, checks: Checks
     ) -> None:
         assert lottery.fairness is not None
         self._lottery, self._fair = lottery, lottery.fairness

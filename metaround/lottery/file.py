@@ -5,7 +5,7 @@ from hashlib import sha256
 from itertools import chain, pairwise, product
 from math import fsum, isclose, isfinite, prod
 from numbers import Integral
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -16,12 +16,11 @@ from metaround.arrays import Mode, Stopped
 from metaround.coordinates import Coordinates, Form, label_of
 from metaround.errors import MetaroundError
 from metaround.limits import MAX_COORDINATES, MAX_FILE_BYTES, require_at_most
+from metaround.lottery.facts import LotteryFacts
 from metaround.lottery.fairness import Fairness, Rule
 from metaround.text import FilePath, read_bytes
 
-if TYPE_CHECKING:
-    from metaround.lottery import Lottery
-
+_Lottery = TypeVar("_Lottery", bound=LotteryFacts)
 _Index = Annotated[int, msgspec.Meta(ge=0, le=MAX_COORDINATES)]
 _Number = Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]  # So that no product overflows.
 _Size = Annotated[float, msgspec.Meta(ge=0)]
@@ -70,15 +69,16 @@ class _File(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     solutions: list[_Sparse]
 
 
-def save(lottery: "Lottery", path: FilePath) -> str:
+def save(lottery: LotteryFacts, path: FilePath) -> str:
     return sha256(storage.save(path, _to_file(lottery))).hexdigest()
 
 
-def digest_of(lottery: "Lottery") -> str:
+def digest_of(lottery: LotteryFacts) -> str:
     return sha256(storage.encode(_to_file(lottery))).hexdigest()
 
 
-def load(kind: type["Lottery"], path: FilePath) -> "Lottery":
+def load(kind: type[_Lottery], path: FilePath) -> tuple[_Lottery, str]:
+    """The lottery, and the SHA-256 of its file."""
     data = read_bytes(path)  # Only once, so that the hash is that of what was checked.
     saved = storage.decode(data, path, _File, "lottery")
     try:
@@ -86,11 +86,10 @@ def load(kind: type["Lottery"], path: FilePath) -> "Lottery":
         _require_claims(lottery, saved.beta)
     except MetaroundError as error:
         raise MetaroundError(f"{path} is a damaged lottery file. {error}") from None
-    vars(lottery)["sha256"] = sha256(data).hexdigest()
-    return lottery
+    return lottery, sha256(data).hexdigest()
 
 
-def _to_file(lottery: "Lottery") -> _File:
+def _to_file(lottery: LotteryFacts) -> _File:
     coordinates, form, fair = lottery.coordinates, lottery.form, lottery.fairness
     # An index and its comma take at most this many bytes. A larger file could not be loaded.
     width = len(str(coordinates.n)) + 1
@@ -158,7 +157,7 @@ def _to_names(coordinates: Coordinates) -> _Names:
     return _Names(list(map(int, coordinates.shape)), names, coordinates.unordered)
 
 
-def _from_file(kind: type["Lottery"], saved: _File) -> "Lottery":
+def _from_file(kind: type[_Lottery], saved: _File) -> _Lottery:
     coordinates = _from_names(saved.coordinates)
     point = _from_rows([saved.x], coordinates.n, "x").toarray()[0]
     solutions = _from_rows(saved.solutions, coordinates.n, "Solution {}")
@@ -240,7 +239,7 @@ def _form(container: _Container, coordinates: Coordinates) -> Form:
     return Form("dict" if container == "dict" else "series", (coordinates.n,), names)
 
 
-def _require_claims(lottery: "Lottery", beta: float | None) -> None:
+def _require_claims(lottery: LotteryFacts, beta: float | None) -> None:
     """What the file says of itself must follow from its solutions and weights."""
     with np.errstate(over="ignore"):
         stated, found = np.inf if beta is None else beta, lottery.beta

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from math import fsum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +12,13 @@ from metaround.errors import MetaroundError, require_number
 from metaround.lottery.bounds import at_most
 from metaround.lottery.checks import Checks
 from metaround.lottery.display import count, rounded_point, worst_off
+from metaround.lottery.facts import LotteryFacts
 from metaround.lottery.fair_verification import FairClaims, list_as_unchecked
 from metaround.problem import Problem
 
-if TYPE_CHECKING:
-    from metaround.lottery import Lottery
-
 
 def verify(
-    lottery: "Lottery", problem: Problem | None, shares: Any, time_limit: float | None
+    lottery: LotteryFacts, problem: Problem | None, shares: Any, time_limit: float | None
 ) -> Checks:
     if time_limit is not None:
         require_number(time_limit, "time_limit", 0)
@@ -53,7 +51,7 @@ def verify(
     return checks
 
 
-def _certificate(lottery: "Lottery") -> str:
+def _certificate(lottery: LotteryFacts) -> str:
     if (fair := lottery.fairness) is not None:
         worst = worst_off(lottery)
         if left_out := len(fair.left_out):
@@ -69,7 +67,7 @@ def _certificate(lottery: "Lottery") -> str:
 
 
 def _check_solutions(
-    lottery: "Lottery", problem: Problem, positions: Indices, checks: Checks
+    lottery: LotteryFacts, problem: Problem, positions: Indices, checks: Checks
 ) -> None:
     total, solution = len(lottery.weights), np.zeros(problem.n)
     for row in range(total):
@@ -90,7 +88,7 @@ def _check_solutions(
         checks.not_checked.append("Whether they solve the problem. Give it is_solution=.")
 
 
-def _positions(lottery: "Lottery", problem: Problem) -> Indices:
+def _positions(lottery: LotteryFacts, problem: Problem) -> Indices:
     """Where the problem has each of the lottery's coordinates; names match in any order."""
     own = lottery.coordinates
     if own.n != problem.n:

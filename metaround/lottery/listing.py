@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -12,9 +12,7 @@ from metaround.errors import require_whole
 from metaround.limits import MAX_DAYS, MAX_TICKETS, require_at_most
 from metaround.lottery import display
 from metaround.lottery.bounds import at_most
-
-if TYPE_CHECKING:
-    from metaround.lottery import Lottery
+from metaround.lottery.facts import LotteryFacts
 
 _AFFORDABLE = 2e9  # Entries that balancing may visit, which takes a few seconds.
 _AT_ONCE = 200_000  # Entries of a schedule's days that are in memory together.
@@ -27,7 +25,7 @@ class Listing:
     `deviation` is over the coordinates and, for a fair lottery, the people too.
     """
 
-    lottery: "Lottery"
+    lottery: LotteryFacts
     rows: Indices
     deviation: float
     unit: Literal["ticket", "day"]
@@ -61,7 +59,7 @@ class Listing:
         return display.frame(self.lottery, self.rows.tolist(), None, self.unit)
 
 
-def tickets(lottery: "Lottery", m: int) -> Listing:
+def tickets(lottery: LotteryFacts, m: int) -> Listing:
     """Each solution gets the whole part of its due; the rest go where the mean needs them."""
     require_whole(m, "The number of tickets", 1)
     require_at_most(m, MAX_TICKETS, "Tickets")
@@ -82,7 +80,7 @@ def tickets(lottery: "Lottery", m: int) -> Listing:
     return Listing(lottery, rows, deviation(extra), "ticket")
 
 
-def schedule(lottery: "Lottery", days: int) -> Listing:
+def schedule(lottery: LotteryFacts, days: int) -> Listing:
     """The better of taking solutions as their weights fall due, and of balancing the totals."""
     require_whole(days, "The number of days", 1)
     require_at_most(days, MAX_DAYS, "Days")
@@ -95,7 +93,7 @@ def schedule(lottery: "Lottery", days: int) -> Listing:
     return Listing(lottery, options[np.argmin(deviations)], min(deviations), "day")
 
 
-def _amounts(lottery: "Lottery") -> csr_array:
+def _amounts(lottery: LotteryFacts) -> csr_array:
     """What each solution gives to each coordinate and person that any of them gives to."""
     amounts = lottery.solutions
     if lottery.fairness is not None and lottery.fairness.shares is not None:
