@@ -13,7 +13,7 @@ import metaround as mr
 from benchmarks.report import geometric_mean, median_time
 from metaround.arrays import Vector
 from metaround.rounding.methods import METHODS, boosting
-from metaround.rounding.methods.lp import generate_columns
+from metaround.rounding.methods.lp import lp
 
 MARGIN = 1.01
 REPEATS = 21  # Or as many as fit in two seconds.
@@ -43,7 +43,7 @@ def _through_cvxpy(method: Callable[..., None]) -> Callable[..., None]:
 
 # Forms that users have no reason to choose, but that a fair race must try.
 EXTRA_FORMS = {
-    "lp, plain duals": partial(generate_columns, smoothing=0.0),
+    "lp, plain duals": partial(lp, smoothing=0.0),
     "softboost, paper's form": partial(boosting.softboost, paper=True),
     "erlp in cvxpy": _through_cvxpy(boosting.erlp),
     "softboost in cvxpy": _through_cvxpy(boosting.softboost),

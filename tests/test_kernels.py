@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
 import metaround as mr
-from metaround.rounding.engine.driver import new_state
-from metaround.rounding.engine.sweep import ABSENT, price, sweep
+from metaround.rounding.engine.sweep import ABSENT, refresh, sweep
+from metaround.rounding.engine.workspace import new_workspace
 from metaround.rounding.pool import Pool, add, drop_idle, expand, mix, padded
 from tests.truth import random_matrix
 
@@ -41,23 +41,23 @@ def test_a_pool_holds_each_solution_once(seed, n):
 
 @pytest.mark.parametrize("sign", [1, -1])
 @given(seeds, st.integers(2, 100))
-def test_prices_are_a_softmax_and_sweeps_lower_its_potential(sign, seed, n):
+def test_the_loss_is_a_softmax_and_sweeps_lower_its_potential(sign, seed, n):
     rng = np.random.default_rng(seed)
     pool, solutions = filled(rng, n)
-    loads, scale, size = new_state(n).loads, sign / rng.uniform(0.5, 2, n), len(solutions)
-    loads.scale[:n], loads.bias[n:] = scale, ABSENT
+    working, scale, size = new_workspace(n).softmax, sign / rng.uniform(0.5, 2, n), len(solutions)
+    working.scale[:n], working.bias[n:] = scale, ABSENT
     pool.weights[:size] = rng.dirichlet(np.ones(size))
-    mix(pool, pool.weights, loads.mean)
-    before = 3 * scale * loads.mean[:n]
-    mass, burden = price(loads, 3.0)
-    assert loads.loss[:n] / mass == pytest.approx(softmax(before) * scale, rel=1e-6)
-    assert burden == pytest.approx(softmax(before) @ before / 3)
+    mix(pool, pool.weights, working.mean)
+    before = 3 * scale * working.mean[:n]
+    mass, mean_cost = refresh(working, 3.0)
+    assert working.loss[:n] / mass == pytest.approx(softmax(before) * scale, rel=1e-6)
+    assert mean_cost == pytest.approx(softmax(before) @ before / 3)
     for turn in range(10):
-        sweep(pool, loads, 3.0, *price(loads, 3.0), 0.0, turn)
+        sweep(pool, working, 3.0, *refresh(working, 3.0), 0.0, turn)
     weights = pool.weights[:size]
     assert weights.min() >= 0 and weights.sum() == pytest.approx(1)
-    assert loads.mean[:n] == pytest.approx(weights @ solutions, abs=1e-9)
-    assert logsumexp(3 * scale * loads.mean[:n]) <= logsumexp(before) + 1e-9
+    assert working.mean[:n] == pytest.approx(weights @ solutions, abs=1e-9)
+    assert logsumexp(3 * scale * working.mean[:n]) <= logsumexp(before) + 1e-9
 
 
 @given(seeds, st.integers(5, 300) | st.integers(4000, 9000))

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 
 import metaround as mr
 from metaround.problems.set_cover.lp_rounding import above_threshold
-from metaround.rounding.engine import driver as engine
+from metaround.rounding.engine.driver import run_engine
 from metaround.rounding.methods import auto
 from metaround.rounding.run import Run
 from metaround.rounding.search import Search
@@ -71,7 +71,7 @@ def test_the_engine_alone_reaches_the_optimum_with_any_entries(seed, sign):
     solutions = rng.choice([0, 0, 0.5, 1, 3], (150, 45))
     x = rng.uniform(0.2, 2, 45)
     oracle = mr.Problem(mr.Oracle(listed_oracle(solutions), signed=True), n=45).oracle()
-    found = Search(x, float(sign), oracle.checked(), 0.01, Run()).solve(engine.descend)
+    found = Search(x, float(sign), oracle.checked(), 0.01, Run()).solve(run_engine)
     beta = sign * (sign * found.weights @ found.solutions / x).max()
     assert -1e-9 <= sign * (beta - best_beta(solutions, x, sign)) <= 0.01
 
@@ -98,7 +98,7 @@ def test_an_interior_point_of_a_large_cover_needs_no_lp(monkeypatch):
     rng = np.random.default_rng(0)
     matrix = random_matrix(rng, 2000, 400, 16).T
     cover = mr.SetCover(matrix)
-    monkeypatch.setattr(auto, "generate_columns", lambda _: pytest.fail("The engine gave up."))
+    monkeypatch.setattr(auto, "lp", lambda _: pytest.fail("The engine gave up."))
     lottery = mr.metaround(point_in(rng, matrix), cover)
     assert lottery.beta <= lottery.worst_ratio + 0.01
 

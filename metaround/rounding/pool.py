@@ -5,6 +5,7 @@ picks from one block of 32. A 0/1 solution so takes at most one entry a block, a
 each distinct value in a block, and an entry costs a kernel a few SIMD instructions.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,7 +38,7 @@ class Pool(NamedTuple):
     values: Vector
     keys: Indices  # Hashes of the solutions.
     idle: Indices  # For how many sweeps each has been of no use.
-    weights: Vector  # The working lottery.
+    weights: Vector  # λ of the engine's working lottery.
     summed: Vector  # The sum of the recent working lotteries.
     best: Vector  # The best lottery seen.
 
@@ -67,9 +68,9 @@ class Pool(NamedTuple):
             return self
         used = self.trimmed()
         grown = Pool.empty(2 * len(used.keys) + 16, 2 * (len(used.values) + n))
-        for name in self._fields:
-            old = getattr(used, name)
-            getattr(grown, name)[: len(old)] = old
+        pairs: Iterable[tuple[Any, Any]] = zip(used, grown, strict=True)
+        for old, new in pairs:
+            new[: len(old)] = old
         return grown
 
 
@@ -82,11 +83,11 @@ def _encode(
         solution = np.concatenate((solution, np.zeros(-len(solution) % WIDTH)))
     key = 0
     for block in range(len(solution) // WIDTH):
-        lanes = load(solution, block)
-        left = np.uint32(~equal(lanes, spread(0.0)))
+        floats = load(solution, block)
+        left = np.uint32(~equal(floats, spread(0.0)))
         while left:
             value = solution[block * WIDTH + trailing_zeros(np.int64(left))]
-            mask = equal(lanes, spread(value))
+            mask = equal(floats, spread(value))
             blocks[end], masks[end], values[end] = block, mask, value
             for word in (np.float64(value).view(np.int64), block << 32 | np.int64(mask)):
                 key = int((key ^ word ^ key >> 29) * 0x2545F4914F6CDD1D + 1)

@@ -19,13 +19,13 @@ _FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
 _WORDS = ir.VectorType(ir.IntType(64), WIDTH)
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class _Block(types.Type):  # type: ignore[misc]
     def __init__(self) -> None:
-        super().__init__(name="Lanes")
+        super().__init__(name="Block")
 
 
-_lanes = _Lanes()
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+_block = _Block()
+register_model(_Block)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
 def _instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -56,15 +56,15 @@ def _at(builder: Any, array: Any, block: Any) -> Any:
     return builder.gep(builder.bitcast(array, _FLOATS.as_pointer()), [block])
 
 
-@_instruction(_lanes)
+@_instruction(_block)
 def load(builder: Any, array: Any, block: Any) -> Any:
     """Block number `block` of a contiguous float64 array."""
     return builder.load(_at(builder, array, block), align=8)
 
 
 @_instruction(types.void)
-def store(builder: Any, array: Any, block: Any, lanes: Any) -> None:
-    builder.store(lanes, _at(builder, array, block), align=8)
+def store(builder: Any, array: Any, block: Any, floats: Any) -> None:
+    builder.store(floats, _at(builder, array, block), align=8)
 
 
 def _broadcast(builder: Any, number: Any) -> Any:
@@ -74,36 +74,36 @@ def _broadcast(builder: Any, number: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
 
 
-spread = _instruction(_lanes)(_broadcast)  # A float64 in every lane.
+spread = _instruction(_block)(_broadcast)  # A float64 in every place.
 
 
-@_instruction(_lanes)
+@_instruction(_block)
 def where(builder: Any, mask: Any, inside: Any, outside: Any) -> Any:
-    """`inside` in the lanes whose bit of the uint32 `mask` is set, and `outside` elsewhere."""
-    # Each lane shifts its bit into the sign. Without AVX-512, a vector of bits is far slower.
+    """`inside` in the places whose bit of the uint32 `mask` is set, and `outside` elsewhere."""
+    # Each place shifts its bit into the sign. Without AVX-512, a vector of bits is far slower.
     masks = _broadcast(builder, builder.zext(mask, _WORDS.element))
-    signs = builder.shl(masks, _WORDS([63 - lane for lane in range(WIDTH)]))
+    signs = builder.shl(masks, _WORDS([63 - place for place in range(WIDTH)]))
     return builder.select(builder.icmp_signed("<", signs, _WORDS(0)), inside, outside)
 
 
 @_instruction(types.uint32)
 def equal(builder: Any, a: Any, b: Any) -> Any:
-    """The mask of the lanes that agree."""
+    """The mask of the places that agree."""
     return builder.bitcast(builder.fcmp_ordered("==", a, b), ir.IntType(WIDTH))
 
 
-@_instruction(_lanes)
+@_instruction(_block)
 def larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
-@_instruction(_lanes)
-def exp2(builder: Any, lanes: Any) -> Any:
-    """Two to the power of `lanes`, to nine digits. They must lie in [-1000, 1000]."""
+@_instruction(_block)
+def exp2(builder: Any, floats: Any) -> Any:
+    """Two to the power of `floats`, to nine digits. They must lie in [-1000, 1000]."""
     # Adding this rounds to a whole number, which lands in the lowest bits with the exponent's bias.
     shifter = _FLOATS(1.5 * 2**52 + 1023)
-    shifted = builder.fadd(lanes, shifter)
-    rest = builder.fsub(lanes, builder.fsub(shifted, shifter))
+    shifted = builder.fadd(floats, shifter)
+    rest = builder.fsub(floats, builder.fsub(shifted, shifter))
     series = _FLOATS(0.0)
     for k in reversed(range(9)):
         series = builder.fmul(series, rest, flags=("contract",))
@@ -119,29 +119,29 @@ def _reduce(builder: Any, name: str, *arguments: Any) -> Any:
 
 
 @_instruction(types.float64)
-def total(builder: Any, lanes: Any) -> Any:
-    return _reduce(builder, "fadd", ir.DoubleType()(0.0), lanes)
+def total(builder: Any, floats: Any) -> Any:
+    return _reduce(builder, "fadd", ir.DoubleType()(0.0), floats)
 
 
 @_instruction(types.float64)
-def largest(builder: Any, lanes: Any) -> Any:
-    return _reduce(builder, "fmax", lanes)
+def largest(builder: Any, floats: Any) -> Any:
+    return _reduce(builder, "fmax", floats)
 
 
 def _define_operator(symbol: Any, name: str) -> None:
-    """Allow `symbol` between lanes, and between lanes and a float."""
+    """Allow `symbol` between blocks, and between a block and a float."""
 
     def typer(a, b):  # type: ignore[no-untyped-def]  # numba would match the annotations.
-        return _lanes if a == _lanes and b in (_lanes, types.float64) else None
+        return _block if a == _block and b in (_block, types.float64) else None
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         a, b = values
-        b = b if signature.args[1] == _lanes else _broadcast(builder, b)
+        b = b if signature.args[1] == _block else _broadcast(builder, b)
         return getattr(builder, name)(a, b, flags=("contract", "nsz"))
 
     type_callable(symbol)(lambda _: typer)
-    for second in (_Lanes, types.float64):
-        lower_builtin(symbol, _Lanes, second)(generate)
+    for second in (_Block, types.float64):
+        lower_builtin(symbol, _Block, second)(generate)
 
 
 _define_operator(operator.add, "fadd")

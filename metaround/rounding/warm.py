@@ -9,17 +9,16 @@ from numpy.typing import NDArray
 from metaround.arrays import Indices, Vector
 from metaround.errors import require_choice
 from metaround.oracle import CheckedOracle
-from metaround.rounding.engine.driver import new_state, step
+from metaround.rounding.engine.driver import one_round
 from metaround.rounding.engine.loop import begin
+from metaround.rounding.engine.tuning import WARM_HEAD_START, WARM_PROGRESS, WARM_SWEEPS, WARM_WAIT
+from metaround.rounding.engine.workspace import new_workspace
 from metaround.rounding.methods import METHODS
 from metaround.rounding.pool import Pool, add, expand, mix, padded
 from metaround.rounding.run import Run
 from metaround.rounding.search import Search
 from metaround.rounding.simd import WIDTH
 from metaround.rounding.tolerance import tolerance_of
-
-_AGE = 15  # Each round starts the schedule here, where eta is about 2.5 / beta.
-_SAVED = ("starts", "blocks", "masks", "values", "keys", "idle", "best")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +57,11 @@ class WarmRounding:
         self._oracle, self._sign, self._method = oracle, sign, method
         self._n = oracle.coordinates.n
         self._pool = Pool.empty(0, 0)
-        self._state = new_state(self._n)
-        self._run = self._state.record[0]
-        self._run["age"], self._run["sweeps"], self._run["wait"] = _AGE, 2, 100
-        self._run["progress"], self._run["worst"] = 0.002, -np.inf
+        self._work = new_workspace(self._n)
+        self._status = status = self._work.status[0]
+        status["head_start"], status["sweeps"] = WARM_HEAD_START, WARM_SWEEPS
+        status["wait"], status["least_progress"] = WARM_WAIT, WARM_PROGRESS
+        status["worst_ratio"] = -np.inf
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self._oracle, self._sign, self._method, self.state()
@@ -72,31 +72,33 @@ class WarmRounding:
 
     def round(self, x: Vector, eps: float) -> PoolView:
         """A lottery for `x`, which is positive throughout to cover, and somewhere to pack."""
-        level = self._descend(x, eps) if self._method == "auto" else self._search(x, eps)
+        beta = self._by_engine(x, eps) if self._method == "auto" else self._by_search(x, eps)
         mean = np.empty(padded(self._n))
         mix(self._pool, self._pool.best, mean)
-        return PoolView(self._pool, mean[: self._n], self._sign * level)
+        return PoolView(self._pool, mean[: self._n], self._sign * beta)
 
-    def _descend(self, x: Vector, eps: float) -> float:
-        n, state, run = self._n, self._state, self._run
-        state.loads.scale[:n] = self._sign / (x if self._sign > 0 else np.where(x > 0, x, np.inf))
+    def _by_engine(self, x: Vector, eps: float) -> float:
+        """Go on from the last lottery. Return β, signed as in `search`."""
+        n, work, status = self._n, self._work, self._status
+        work.softmax.scale[:n] = self._sign / (x if self._sign > 0 else np.where(x > 0, x, np.inf))
         if not self._pool.size[0]:
-            loss = state.loads.scale[:n] / np.count_nonzero(x)
+            loss = work.softmax.scale[:n] / np.count_nonzero(x)
             self._take(self._oracle.price(loss), 1.0)
-            run["worst"] = loss @ state.answer[:n]
-        begin(self._pool, state)
-        declared, over = self._oracle.declared.relax_ratio, False
-        run["eps"] = eps
-        while not over:
-            worst = float(run["worst"])
-            alpha = worst * 2.0**self._sign if declared is None else self._sign * declared
-            goal = max(alpha, worst)
-            run["goal"] = goal + tolerance_of(eps, goal, goal)
+            status["worst_ratio"] = loss @ work.answer[:n]
+        begin(self._pool, work)
+        declared, done = self._oracle.declared.relax_ratio, False
+        status["eps"] = eps
+        while not done:
+            worst_ratio = float(status["worst_ratio"])
+            assumed = worst_ratio * 2.0**self._sign if declared is None else self._sign * declared
+            alpha = max(assumed, worst_ratio)
+            status["target"] = alpha + tolerance_of(eps, alpha, alpha)
             self._pool = self._pool.with_room(n)
-            over = step(self._pool, state, self._oracle.price, n)
-        return float(run["level"])
+            done = one_round(self._pool, work, self._oracle.price, n)
+        return float(status["beta"])
 
-    def _search(self, x: Vector, eps: float) -> float:
+    def _by_search(self, x: Vector, eps: float) -> float:
+        """Start afresh. Return β, signed as in `search`."""
         search = Search(x, self._sign, self._oracle, eps, Run())
         found = search.solve(METHODS[self._method])
         if search.run.stopped == "interrupted":
@@ -108,14 +110,13 @@ class WarmRounding:
 
     def _take(self, solution: Vector, weight: float) -> None:
         self._pool = self._pool.with_room(self._n)
-        self._state.answer[: self._n] = solution
-        self._pool.best[add(self._pool, self._state.answer)] += weight
+        self._work.answer[: self._n] = solution
+        self._pool.best[add(self._pool, self._work.answer)] += weight
 
     def state(self) -> dict[str, NDArray[Any]]:
-        """All that the next round depends on."""
-        pool = self._pool.trimmed()
-        worst = self._state.record["worst"]
-        saved = {name: getattr(pool, name).copy() for name in _SAVED}
+        """All that the next round depends on. The keys are in users' files, and never change."""
+        saved = {key: array.copy() for key, array in _saved_arrays(self._pool.trimmed()).items()}
+        worst = self._work.status["worst_ratio"]
         return {**saved, "worst": worst[np.isfinite(worst)]}
 
     def restore(self, state: dict[str, NDArray[Any]]) -> None:
@@ -124,10 +125,9 @@ class WarmRounding:
             size, entries = len(state["best"]), len(state["values"])
             pool = Pool.empty(size, entries)
             pool.size[0] = size
-            for name in _SAVED:
-                array = getattr(pool, name)
-                np.copyto(array, np.reshape(state[name], array.shape), casting="equiv")
-            self._run["worst"] = np.max(state["worst"], initial=-np.inf)
+            for key, array in _saved_arrays(pool).items():
+                np.copyto(array, np.reshape(state[key], array.shape), casting="equiv")
+            self._status["worst_ratio"] = np.max(state["worst"], initial=-np.inf)
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"its pool of solutions does not fit: {error}") from None
         last = pool.blocks.astype(np.int64) * WIDTH + np.frexp(pool.masks)[1]
@@ -141,3 +141,16 @@ class WarmRounding:
         ):
             raise ValueError("its pool of solutions does not fit")
         self._pool = pool
+
+
+def _saved_arrays(pool: Pool) -> dict[str, NDArray[Any]]:
+    """The arrays of `pool` that a saved state holds, under their keys in the file."""
+    return {
+        "starts": pool.starts,
+        "blocks": pool.blocks,
+        "masks": pool.masks,
+        "values": pool.values,
+        "keys": pool.keys,
+        "idle": pool.idle,
+        "best": pool.best,
+    }

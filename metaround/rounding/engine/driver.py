@@ -1,76 +1,92 @@
-"""Entropy-regularised column generation without a solver: the default method."""
+"""Running the engine's loop from Python: for a search, and for one round with any oracle."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
 from numba import typeof, types
 
 from metaround.arrays import Vector
-from metaround.rounding.engine.loop import RECORD, State, absorb, begin, converse
-from metaround.rounding.engine.sweep import Loads
-from metaround.rounding.pool import Pool, padded
+from metaround.rounding.engine.loop import begin, iterate
+from metaround.rounding.engine.tuning import (
+    FINEST_EPS,
+    PROGRESS_PART,
+    SWEEPS_IF_COMPILED,
+    SWEEPS_IF_COSTLY,
+    SWEEPS_IF_PYTHON,
+    WAIT_IF_COMPILED,
+    WAIT_IF_COSTLY,
+    WAIT_IF_PYTHON,
+    WAIT_PER_COORDINATE,
+)
+from metaround.rounding.engine.workspace import Workspace, new_workspace
+from metaround.rounding.pool import Pool
 from metaround.rounding.search import Search
 
 UNLIMITED = 2**62
-FINEST_EPS = 1e-3  # For more digits than this, an LP is quicker.
+_NO_DATA = np.empty(0, np.int32)
 
 
-def new_state(n: int) -> State:
-    """A blank state whose vectors start on cache lines, where SIMD loads are quickest."""
-    width = padded(n)
-    memory = np.zeros(11 * width + 8)
-    start = -memory.ctypes.data % 64 // 8
-    vectors = tuple(memory[start : start + 11 * width].reshape(11, width))
-    return State(np.zeros(1, RECORD), Loads(*vectors[:5]), *vectors[5:])
-
-
-def step(pool: Pool, state: State, oracle: Callable[[Vector], Vector], n: int) -> bool:
-    """One round with a Python oracle. The pool must have room. Return whether the run is over."""
-    state.answer[:n] = oracle(state.question[:n])
-    return absorb(pool, state)
-
-
-@cache
-def _rounds_with(oracle: Any) -> Callable[..., bool]:
-    """`converse` for this kernel. Passed by its address, it leaves `converse` fit for the cache."""
-    table, vector, count = types.int32[::1], types.float64[::1], types.int64
-    signature = count(table, vector, table, vector)
-    pool, state = typeof(Pool.empty(1, 1)), typeof(new_state(1))
-    rounds = cast(Any, converse).compile(
-        (types.FunctionType(signature), pool, state, table, count, count)
-    )
-    return partial(rounds, types.CompileResultWAP(oracle.get_compile_result(signature)))
-
-
-def descend(search: Search, most_calls: int = UNLIMITED) -> None:
+def run_engine(search: Search, most_calls: int = UNLIMITED) -> None:
     """Run the engine until its progress stalls, or for about `most_calls` oracle calls."""
     n, routine = search.n, search.oracle.routine
     compiled = None if routine is None else routine.compiled
-    state = new_state(n)
-    state.loads.scale[:n] = search.scale
-    run = state.record[0]
-    run["worst"], run["eps"], run["exact"] = (
-        search.worst_ratio,
-        search.eps,
-        search.checked.declared.exact,
-    )
-    run["goal"], run["progress"] = search.target, max(search.eps, FINEST_EPS) / 4
-    # The dearer the oracle, the more it pays to sweep between its calls.
-    costly = search.checked.declared.costly
-    sweeps, wait = (1, 800) if compiled else (8, 100) if costly else (3, 400)
-    run["sweeps"], run["wait"] = sweeps, min(wait, 8 * n)
-    begin(search.pool, state)
-    over = False
-    while not over and run["calls"] < most_calls:
+    work = _workspace_for(search, is_compiled=compiled is not None)
+    status = work.status[0]
+    begin(search.pool, work)
+    done = False
+    while not done and (calls := int(status["calls"])) < most_calls:
         search.pool = search.pool.with_room(n)
         if compiled is None:
-            over = step(search.pool, state, search.oracle, n)
+            done = one_round(search.pool, work, search.oracle, n)
         else:
-            before = int(run["calls"])
-            last = most_calls if search.run.callback is None else before + before // 4 + 1
-            over = _rounds_with(compiled.kernel)(search.pool, state, compiled.data, n, last)
-            search.checked.calls += int(run["calls"]) - before
-        search.beta, search.worst_ratio = float(run["level"]), float(run["worst"])
+            # A callback hears from the loop each time that the calls have grown by a quarter.
+            last_call = most_calls if search.run.callback is None else calls + calls // 4 + 1
+            loop, oracle = _loop_for(compiled.kernel)
+            done = loop(search.pool, work, oracle, compiled.data, n, last_call)
+            search.checked.calls += int(status["calls"]) - calls
+        search.beta, search.worst_ratio = float(status["beta"]), float(status["worst_ratio"])
         search.report()
+
+
+def one_round(pool: Pool, work: Workspace, oracle: Callable[[Vector], Vector], n: int) -> bool:
+    """Ask `oracle` from Python, and play the rest of the round. Return whether the engine is done.
+
+    The pool must have room for the answer.
+    """
+    work.answer[:n] = oracle(work.loss[:n])
+    return iterate(pool, work, None, _NO_DATA, n, 0)
+
+
+def _workspace_for(search: Search, *, is_compiled: bool) -> Workspace:
+    declared = search.checked.declared
+    if is_compiled:
+        sweeps, wait = SWEEPS_IF_COMPILED, WAIT_IF_COMPILED
+    elif declared.costly:
+        sweeps, wait = SWEEPS_IF_COSTLY, WAIT_IF_COSTLY
+    else:
+        sweeps, wait = SWEEPS_IF_PYTHON, WAIT_IF_PYTHON
+    work = new_workspace(search.n)
+    work.softmax.scale[: search.n] = search.scale
+    status = work.status[0]
+    status["target"], status["eps"] = search.target, search.eps
+    status["least_progress"] = PROGRESS_PART * max(search.eps, FINEST_EPS)
+    status["sweeps"], status["wait"] = sweeps, min(wait, WAIT_PER_COORDINATE * search.n)
+    status["exact"], status["worst_ratio"] = declared.exact, search.worst_ratio
+    return work
+
+
+@cache
+def _loop_for(oracle: Any) -> tuple[Callable[..., bool], Any]:
+    """`iterate` for compiled oracles, and the address of this one.
+
+    Passed by their address, all oracles share one compiled loop, which the cache can keep.
+    """
+    table, vector, count = types.int32[::1], types.float64[::1], types.int64
+    signature = count(table, vector, table, vector)
+    pool, work = typeof(Pool.empty(1, 1)), typeof(new_workspace(1))
+    loop = cast(Any, iterate).compile(
+        (pool, work, types.FunctionType(signature), table, count, count)
+    )
+    return loop, types.CompileResultWAP(oracle.get_compile_result(signature))

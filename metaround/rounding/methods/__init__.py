@@ -1,13 +1,11 @@
-"""The rounding methods, by name."""
+"""The rounding methods, by name. A new one is a file beside these and a row here."""
 
-from metaround.rounding.methods.auto import choose
-from metaround.rounding.methods.boosting import erlp, softboost
-from metaround.rounding.methods.lp import generate_columns
+from metaround.rounding.methods import auto, boosting, lp
 from metaround.rounding.search import Method
 
 METHODS: dict[str, Method] = {
-    "auto": choose,
-    "lp": generate_columns,
-    "erlp": erlp,
-    "softboost": softboost,
+    "auto": auto.auto,
+    "lp": lp.lp,
+    "erlp": boosting.erlp,
+    "softboost": boosting.softboost,
 }

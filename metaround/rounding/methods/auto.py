@@ -1,28 +1,40 @@
-"""The default method: the engine, the LP or both."""
+"""The default method. It solves the program
 
-from metaround.rounding.engine.driver import FINEST_EPS, UNLIMITED, descend
-from metaround.rounding.methods.lp import generate_columns
+    minimise β  subject to  Σ λ_c·c ≤ β·x,  Σ λ_c = 1,  λ ≥ 0
+
+by the engine (`engine/loop.py`), which needs no solver, by the LP (`lp.py`), or by both in turn.
+"""
+
+from metaround.rounding.engine.driver import UNLIMITED, run_engine
+from metaround.rounding.engine.tuning import (
+    CALLS_BEFORE_LP,
+    FINEST_EPS,
+    SMALL,
+    SMALL_IF_COSTLY,
+    SMALL_IF_EXACT,
+)
+from metaround.rounding.methods.lp import lp
 from metaround.rounding.search import Search
 
-_SMALL = 40  # Below this many coordinates an LP is cheap, and gives the exact optimum.
-_SMALL_IF_COSTLY = 80  # Below this many, it costs less than a costly oracle's call.
-_SMALL_IF_EXACT = 400  # An integer program is many times harder under the engine's smooth losses.
-_BURST = 6  # The engine's calls a coordinate where an LP follows and calls are not cheap.
 
-
-def choose(search: Search) -> None:
-    """The engine, the LP master or both in turn, by size and by what the oracle declares."""
+def auto(search: Search) -> None:
+    """Choose by the number of coordinates, and by what the oracle declares."""
     routine, declared = search.oracle.routine, search.checked.declared
-    limit = (
-        _SMALL if not declared.costly else _SMALL_IF_EXACT if declared.exact else _SMALL_IF_COSTLY
-    )
-    small = search.n < limit
-    if small and declared.costly:
-        generate_columns(search)
+    if declared.costly:
+        is_small = search.n < (SMALL_IF_EXACT if declared.exact else SMALL_IF_COSTLY)
+    else:
+        is_small = search.n < SMALL
+
+    # 1. On a small point, the LP needs the fewest calls of a costly oracle.
+    if is_small and declared.costly:
+        lp(search)
         if declared.exact:
             return
-        # The LP stops at the first dual that a heuristic answers badly. The engine asks on.
-    compiled = routine is not None and routine.compiled is not None
-    descend(search, _BURST * search.n if small and not compiled else UNLIMITED)
-    if small or search.eps < FINEST_EPS or search.beta > search.worst_ratio + search.tolerance:
-        generate_columns(search)
+
+    # 2. The engine. It asks on where the LP stops, at a dual that a heuristic answers badly.
+    is_compiled = routine is not None and routine.compiled is not None
+    run_engine(search, CALLS_BEFORE_LP * search.n if is_small and not is_compiled else UNLIMITED)
+
+    # 3. The LP finishes where it is cheap, or where the engine fell short.
+    if is_small or search.eps < FINEST_EPS or search.beta > search.worst_ratio + search.tolerance:
+        lp(search)

@@ -50,7 +50,7 @@ class Master:
         return float(values[0]), share / share.sum()
 
 
-def generate_columns(search: Search, smoothing: float | None = None) -> None:
+def lp(search: Search, smoothing: float | None = None) -> None:
     """Price at a mix of the master's dual and the best dual so far (Wentges's smoothing).
 
     An answer that the master cannot use shifts the mix towards the master's dual. The search

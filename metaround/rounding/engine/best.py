@@ -1,0 +1,71 @@
+"""Step 4 of the loop: keeping the best lottery.
+
+The working lottery circles the optimum, so the average of the recent ones is often better.
+"""
+
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.jit import kernel
+from metaround.rounding.engine.tuning import (
+    LOWEST_CEILING,
+    PATIENCE,
+    RESTART_DIVISOR,
+    RESTART_GAP,
+    SHORTEST_WINDOW,
+    WINDOW_DIVISOR,
+)
+from metaround.rounding.engine.workspace import Workspace
+from metaround.rounding.pool import Pool, drop_idle, mix
+from metaround.rounding.simd import WIDTH, larger, largest, load, spread
+
+
+@kernel
+def beta_of(mean: Vector, scale: Vector, absent: Vector) -> float:
+    """The highest ratio of `mean` to x."""
+    top = spread(-np.inf)
+    for b in range(len(mean) // WIDTH):
+        top = larger(top, load(mean, b) * load(scale, b) + load(absent, b))
+    return float(largest(top))
+
+
+@kernel
+def keep_best(pool: Pool, work: Workspace) -> None:
+    """Keep the working lottery or the average if it is the best. If far worse, go back."""
+    status, mean, scale = work.status[0], work.softmax.mean, work.softmax.scale
+    if status.window >= max(SHORTEST_WINDOW, status.calls // WINDOW_DIVISOR):
+        status.window = 0
+        work.summed_means[:] = 0.0
+        pool.summed[: pool.size[0]] = 0.0
+        drop_idle(pool, PATIENCE)
+        # Rescaling after each sweep can magnify rounding errors, so start again from the weights.
+        pool.weights[: pool.size[0]] /= pool.weights[: pool.size[0]].sum()
+        mix(pool, pool.weights, mean)
+    status.window += 1
+    for i in range(len(mean)):
+        work.summed_means[i] += mean[i]
+    for k in range(pool.size[0]):
+        pool.summed[k] += pool.weights[k]
+
+    working = beta_of(mean, scale, work.absent)
+    averaged = beta_of(work.summed_means, scale, work.absent) / status.window
+    # Online, the first round always counts: a lottery that never moves would learn nothing.
+    if min(working, averaged) < status.beta or (status.calls == 1 and status.head_start > 0):
+        status.beta = min(working, averaged)
+        chosen, factor = (
+            (pool.weights, 1.0) if working <= averaged else (pool.summed, 1 / status.window)
+        )
+        for k in range(pool.size[0]):
+            pool.best[k] = chosen[k] * factor
+    elif (working - status.beta) * status.eta > RESTART_GAP:
+        status.ceiling = max(status.eta * abs(status.beta) / RESTART_DIVISOR, LOWEST_CEILING)
+        return_to_best(pool, mean)
+
+
+@kernel
+def return_to_best(pool: Pool, mean: Vector) -> None:
+    """Make the best lottery the working one, and write its `mean`."""
+    for k in range(pool.size[0]):
+        pool.weights[k] = pool.best[k]
+        pool.idle[k] *= pool.best[k] == 0
+    mix(pool, pool.weights, mean)
