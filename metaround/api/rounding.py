@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from metaround.api.point import require_near, require_nonnegative
+from metaround.api.point import explaining_zeros, require_near, require_nonnegative
 from metaround.arrays import NOISE, Mode, Vector
 from metaround.clock import time_budget
 from metaround.coordinates import Coordinates
@@ -85,7 +85,8 @@ def metaround(
         if mode == "pack":
             point, found = pack(given, checked, METHODS[method], eps, run, target)
         else:
-            found = Search(point, 1.0, checked, eps, run, target).solve(METHODS[method])
+            with explaining_zeros(point, checked):
+                found = Search(point, 1.0, checked, eps, run, target).solve(METHODS[method])
     return Lottery(
         point,
         found.solutions,

@@ -32,8 +32,8 @@ from metaround.mixture import Mixture
 from metaround.oracle import CheckedOracle
 from metaround.rounding.pool import Pool, add, expand, mix, padded, rows
 from metaround.rounding.run import Run
-from metaround.rounding.support import SupportOracle
 from metaround.rounding.tolerance import tolerance_of
+from metaround.support import OnSupport
 
 _TINY = 1e-3
 """The first loss treats smaller entries of x as if they were this large. That is dear enough."""
@@ -72,7 +72,7 @@ class Search:
         self.run = run
         self.target = -np.inf if target is None else sign * target
         self.checked = oracle
-        self.oracle = SupportOracle(oracle, support, sign)
+        self.oracle = OnSupport(oracle, support, avoid=sign > 0)
         self.pool = Pool.empty(512, 8 * padded(self.n))
         self.beta = np.inf  # Of the best lottery.
         self.worst_ratio = -np.inf
@@ -97,7 +97,7 @@ class Search:
     def ask(self, distribution: Vector) -> tuple[int, float]:
         """Ask the oracle at ℓ = distribution / x. Return the answer's place in the pool and ℓ·c."""
         loss = distribution * self.scale
-        solution = self.oracle(loss)
+        solution = self.oracle.price(loss)
         self.pool = self.pool.with_room(self.n)
         cost = float(solution @ loss)
         self.worst_ratio = max(self.worst_ratio, cost)

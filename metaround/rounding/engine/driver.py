@@ -30,8 +30,7 @@ _NO_DATA = np.empty(0, np.int32)
 
 def run_engine(search: Search, most_calls: int = UNLIMITED) -> None:
     """Run the engine until its progress stalls, or for about `most_calls` oracle calls."""
-    n, routine = search.n, search.oracle.routine
-    compiled = None if routine is None else routine.compiled
+    n, compiled = search.n, search.oracle.compiled
     work = _workspace_for(search, is_compiled=compiled is not None)
     status = work.status[0]
     begin(search.pool, work)
@@ -39,7 +38,7 @@ def run_engine(search: Search, most_calls: int = UNLIMITED) -> None:
     while not done and (calls := int(status["calls"])) < most_calls:
         search.pool = search.pool.with_room(n)
         if compiled is None:
-            done = one_round(search.pool, work, search.oracle, n)
+            done = one_round(search.pool, work, search.oracle.price, n)
         else:
             # A callback hears from the loop each time that the calls have grown by a quarter.
             last_call = most_calls if search.run.callback is None else calls + calls // 4 + 1

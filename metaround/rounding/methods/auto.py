@@ -19,7 +19,7 @@ from metaround.rounding.search import Search
 
 def auto(search: Search) -> None:
     """Choose by the number of coordinates, and by what the oracle declares."""
-    routine, declared = search.oracle.routine, search.checked.declared
+    declared = search.checked.declared
     if declared.costly:
         is_small = search.n < (SMALL_IF_EXACT if declared.exact else SMALL_IF_COSTLY)
     else:
@@ -32,7 +32,7 @@ def auto(search: Search) -> None:
             return
 
     # 2. The engine. It asks on where the LP stops, at a dual that a heuristic answers badly.
-    is_compiled = routine is not None and routine.compiled is not None
+    is_compiled = search.oracle.compiled is not None
     run_engine(search, CALLS_BEFORE_LP * search.n if is_small and not is_compiled else UNLIMITED)
 
     # 3. The LP finishes where it is cheap, or where the engine fell short.
