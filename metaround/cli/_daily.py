@@ -11,11 +11,12 @@ import click
 
 from metaround.cli._output import Form, number, print_csv, print_json, say
 from metaround.errors import MetaroundError
+from metaround.formats.registry import FILE_OPTIONS
 
 if TYPE_CHECKING:
     from metaround.online.learner import Learner, Option
 
-_FILES = ("path", "costs", "quotas", "capacities")  # The parts of a source that name files.
+_FILES = ("path", *FILE_OPTIONS)  # The parts of a source that name files.
 _TRUSTING = "trusting"  # In a source: its table is read as it was when the learner started.
 
 moved_option = click.option(

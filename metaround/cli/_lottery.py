@@ -76,8 +76,14 @@ def as_dict(lottery: Lottery) -> dict[str, object]:
     from metaround.lottery.display import chosen_labels
 
     labels = lottery.coordinates.labels
-    facts = ("mode", "beta", "stopped", "oracle_calls", "worst_ratio", "slack")
-    result: dict[str, object] = {name: getattr(lottery, name) for name in facts}
+    result: dict[str, object] = {
+        "mode": lottery.mode,
+        "beta": lottery.beta,
+        "stopped": lottery.stopped,
+        "oracle_calls": lottery.oracle_calls,
+        "worst_ratio": lottery.worst_ratio,
+        "slack": lottery.slack,
+    }
     if (fair := lottery.fairness) is not None:
         result |= {"rule": fair.rule, "burden": fair.burden, "proven": fair.proven}
         result["worst_chance"] = lottery.worst_chance

@@ -1,4 +1,4 @@
-"""The options of every command that takes a problem file."""
+"""The options of every command that takes a problem file. They come from the table of formats."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -7,7 +7,15 @@ from typing import Any
 
 import click
 
-from metaround.formats.registry import FORMATS
+from metaround.formats.options import ReadOption
+from metaround.formats.registry import FORMATS, OPTIONS
+
+_FORMAT = ReadOption(
+    "format",
+    f"How to read the problem, if its content does not tell: {', '.join(FORMATS)}.",
+    metavar="NAME",
+    choices=tuple(FORMATS),
+)
 
 
 def _absolute(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
@@ -20,39 +28,25 @@ def _one_a_line(context: click.Context, option: click.Parameter, titles: list[st
     return "\n".join(title.replace("\n", " ") for title in titles) if titles else None
 
 
-_FILE = {"type": click.Path(dir_okay=False), "metavar": "FILE", "callback": _absolute}
-_COLUMNS = {"metavar": "COLUMN", "multiple": True, "callback": _one_a_line}
-_OPTIONS: dict[str, dict[str, Any]] = {
-    "format": {
-        "type": click.Choice(list(FORMATS), case_sensitive=False),
-        "metavar": "NAME",
-        "help": f"How to read the problem, if its content does not tell: {', '.join(FORMATS)}.",
-    },
-    "id": {"metavar": "COLUMN", "help": "The column of a table that holds the names."},
-    "value": {"metavar": "COLUMN", "help": "The column of a table that holds the numbers."},
-    "ignore": {**_COLUMNS, "help": "A column to leave out of every table. May be repeated."},
-    "sheet": {**_COLUMNS, "metavar": "NAME", "help": "The sheet of a workbook. May be repeated."},
-    "encoding": {"metavar": "NAME", "help": "The code page of text files that are not Unicode."},
-    "costs": {**_FILE, "help": "A table of names and costs (or gains) to replace the file's own."},
-    "source": {"metavar": "NODE", "help": "Where paths start."},
-    "target": {"metavar": "NODE", "help": "Where paths end."},
-    "undirected": {"is_flag": True, "default": None, "help": "Paths may use an edge both ways."},
-    "quotas": {**_FILE, "help": "The quotas for a table of people."},
-    "size": {"type": int, "help": "How many to choose."},
-    "capacity": {"type": float, "help": "What a knapsack, or each place, can hold."},
-    "capacities": {**_FILE, "help": "A table of places and what each can hold."},
-    "optional": {"is_flag": True, "default": None, "help": "People may go without a place."},
-    "sense": {
-        "type": click.Choice(["min", "max"], case_sensitive=False),
-        "help": "Whether less or more is better, for the numbers of an assignment.",
-    },
-    "one_per": {
-        **_COLUMNS,
-        "help": "No two on a panel share a value of this column, or of A,B. May be repeated.",
-    },
-    "demand": {"type": int, "help": "How often each item must be covered."},
-    "instance": {"type": int, "help": "Which problem of a file that holds several, from 1."},
-}
+def _settings(option: ReadOption) -> dict[str, Any]:
+    """How click takes an option. One that is not given must be None."""
+    settings: dict[str, Any] = {"help": _help(option), "metavar": option.metavar}
+    if option.kind is bool:
+        return settings | {"is_flag": True, "default": None}
+    if option.kind is Path:
+        file = click.Path(dir_okay=False)
+        return settings | {"type": file, "metavar": "FILE", "callback": _absolute}
+    if option.choices:
+        return settings | {"type": click.Choice(option.choices, case_sensitive=False)}
+    if option.repeatable:
+        return settings | {"multiple": True, "callback": _one_a_line}
+    return settings | {"type": option.kind}
+
+
+def _help(option: ReadOption) -> str:
+    text = f"{option.help} May be repeated." if option.repeatable else option.help
+    takers = [name for name, format in FORMATS.items() if option in format.all_options]
+    return f"{text}  [for: {', '.join(takers)}]" if takers else text
 
 
 def problem_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -60,15 +54,15 @@ def problem_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     `reading` can be stored as JSON, and ``read(path, **reading)`` opens the problem.
     """
+    options = (_FORMAT, *OPTIONS.values())
 
     @wraps(command)
     def gathered(*args: Any, **given: Any) -> Any:
-        options = {name: given.pop(f"read_{name}") for name in _OPTIONS}
-        reading = {name: value for name, value in options.items() if value is not None}
+        values = {option.name: given.pop(f"read_{option.name}") for option in options}
+        reading = {name: value for name, value in values.items() if value is not None}
         return command(*args, reading=reading, **given)
 
     decorated: Callable[..., Any] = gathered
-    for name, settings in reversed(_OPTIONS.items()):
-        flag = f"--{name.replace('_', '-')}"
-        decorated = click.option(flag, f"read_{name}", **settings)(decorated)
+    for option in reversed(options):
+        decorated = click.option(option.flag, f"read_{option.name}", **_settings(option))(decorated)
     return decorated

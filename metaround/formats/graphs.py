@@ -77,8 +77,8 @@ def read_graph(
     rows = np.column_stack([*np.sort([edges.tails, edges.heads], axis=0), edges.weights])
     _, firsts, kinds = np.unique(rows, axis=0, return_index=True, return_inverse=True)
     kept = edges.tails == edges.tails[firsts[kinds.ravel()]] if repeats else np.sort(firsts)
-    parts = {name: getattr(edges, name)[kept] for name in ("tails", "heads", "weights")}
-    return replace(edges, **parts), costs
+    tails, heads, weights = edges.tails[kept], edges.heads[kept], edges.weights[kept]
+    return replace(edges, tails=tails, heads=heads, weights=weights), costs
 
 
 def _has_counts(file: Source) -> bool:

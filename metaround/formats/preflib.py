@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from metaround.errors import MetaroundError
-from metaround.formats.assignment.table import capacities_of, placing_all_if_possible
+from metaround.formats.assignment.reader import capacities_of, placing_all_if_possible
 from metaround.formats.source import Source
 from metaround.limits import MAX_COORDINATES, require_at_most
 from metaround.problems.assignment import Assignment

@@ -12,7 +12,10 @@ _NUMBERS = re.compile(r"[-+.\d][-+.\deE\s]*")
 
 
 class Source:
-    """`suffix` is in lower case, and is the one before any `.gz`. Table readers take `table`."""
+    """What a reader is given: the file as `text`, as `tokens` or, for table readers, as `table`.
+
+    `name` is for messages. `suffix` is in lower case, and is the one before any `.gz`.
+    """
 
     HEAD = 500
 
@@ -51,5 +54,8 @@ class Source:
 
     def has(self, pattern: str) -> bool:
         """Whether this regular expression matches from the start of a line of the head."""
-        head = "\n".join(line[:1000] for line in self.head)
-        return re.search(f"^(?:{pattern})", head, re.IGNORECASE | re.MULTILINE) is not None
+        return re.search(f"^(?:{pattern})", self._top, re.IGNORECASE | re.MULTILINE) is not None
+
+    @cached_property
+    def _top(self) -> str:
+        return "\n".join(line[:1000] for line in self.head)

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from metaround.errors import MetaroundError
+from metaround.formats.detector import Detector
 from metaround.formats.source import Source
 
 PREFLIB_HEADER = r"#\s*(DATA TYPE\s*: *[st]o[ci]$|NUMBER ALTERNATIVES\s*:)"
@@ -15,60 +16,91 @@ _AS_RANKINGS = f"Of PrefLib's files, only rankings are read: {', '.join(PREFLIB_
 
 
 class _Other(NamedTuple):
-    """`sign` matches from the start of a line near the top of such a file."""
-
     what: str
-    suffixes: tuple[str, ...]
-    sign: str
+    detector: Detector
     remedy: str
 
 
 _OTHERS = (
     _Other(
         "PrefLib's weighted matching data (.wmd)",
-        (".wmd",),
-        r"#\s*DATA TYPE\s*:\s*wmd",
+        Detector(suffixes=(".wmd",), line=r"#\s*DATA TYPE\s*:\s*wmd"),
         "Its arcs lead one way. For a matching, list the pairs with arcs both ways in a table.",
     ),
-    _Other("PrefLib's categories (.cat)", (".cat",), r"#\s*DATA TYPE\s*:\s*cat", _AS_RANKINGS),
+    _Other(
+        "PrefLib's categories (.cat)",
+        Detector(suffixes=(".cat",), line=r"#\s*DATA TYPE\s*:\s*cat"),
+        _AS_RANKINGS,
+    ),
     _Other(
         "a graph from PrefLib (.wmd, .tog, .mjg, .wmg or .pwg)",
-        (".tog", ".mjg", ".wmg", ".pwg"),
-        r"#\s*NUMBER ALTERNATIVES\s*:.*\n#\s*NUMBER EDGES\s*:",
+        Detector(
+            suffixes=(".tog", ".mjg", ".wmg", ".pwg"),
+            line=r"#\s*NUMBER ALTERNATIVES\s*:.*\n#\s*NUMBER EDGES\s*:",
+        ),
         _AS_RANKINGS,
     ),
     _Other(
         "in PrefLib's old layout, which has no # lines",
-        (),
-        r"\A\d+\n1,.*\n2,.*\n(\d+,.*\n)*?\d+,\d+,\d+\n\d+,[\d{]",
+        Detector(line=r"\A\d+\n1,.*\n2,.*\n(\d+,.*\n)*?\d+,\d+,\d+\n\d+,[\d{]"),
         "Download the file again from PrefLib.",
     ),
     _Other(
         "a Pabulib election (.pb)",
-        (),
-        r"\AMETA;*\nkey;value",
+        Detector(line=r"\AMETA;*\nkey;value"),
         "For a knapsack, save its projects as a table of item, cost and votes.",
     ),
     _Other(
         "a TSPLIB instance (.tsp)",
-        (".tsp", ".atsp", ".vrp"),
-        r"TYPE *: *(A?TSP|CVRP|HCP|SOP)$|(NODE_COORD|EDGE_WEIGHT)_SECTION$",
+        Detector(
+            suffixes=(".tsp", ".atsp", ".vrp"),
+            line=r"TYPE *: *(A?TSP|CVRP|HCP|SOP)$|(NODE_COORD|EDGE_WEIGHT)_SECTION$",
+        ),
         _AS_EDGES,
     ),
-    _Other("a SteinLib instance (.stp)", (".stp",), r"33D32945 STP|SECTION Graph$", _AS_EDGES),
-    _Other("a Matrix Market file (.mtx)", (".mtx",), r"%%MatrixMarket", _AS_EDGES),
-    _Other("a GraphML or GML graph", (".graphml", ".gml"), r"<graphml\b|graph\s*\[$", _AS_EDGES),
-    _Other("a DIMACS formula (.cnf)", (".cnf", ".wcnf"), r"p +w?cnf +\d", _AS_MODEL),
-    _Other("a pseudo-Boolean model (.opb)", (".opb",), r"\* *#variable=", _AS_MODEL),
-    _Other("an AMPL model (.nl)", (), r"\Ag\d+( +\d+)+\s+# problem", _AS_MODEL),
-    _Other("a GAMS model (.gms)", (".gms",), r"solve \w+ using \w+ (min|max)imizing", _AS_MODEL),
     _Other(
-        "a MiniZinc model (.mzn)", (".mzn", ".fzn"), r"solve (satisfy|m..imize .*);$", _AS_MODEL
+        "a SteinLib instance (.stp)",
+        Detector(suffixes=(".stp",), line=r"33D32945 STP|SECTION Graph$"),
+        _AS_EDGES,
+    ),
+    _Other(
+        "a Matrix Market file (.mtx)",
+        Detector(suffixes=(".mtx",), line=r"%%MatrixMarket"),
+        _AS_EDGES,
+    ),
+    _Other(
+        "a GraphML or GML graph",
+        Detector(suffixes=(".graphml", ".gml"), line=r"<graphml\b|graph\s*\[$"),
+        _AS_EDGES,
+    ),
+    _Other(
+        "a DIMACS formula (.cnf)",
+        Detector(suffixes=(".cnf", ".wcnf"), line=r"p +w?cnf +\d"),
+        _AS_MODEL,
+    ),
+    _Other(
+        "a pseudo-Boolean model (.opb)",
+        Detector(suffixes=(".opb",), line=r"\* *#variable="),
+        _AS_MODEL,
+    ),
+    _Other(
+        "an AMPL model (.nl)",
+        Detector(line=r"\Ag\d+( +\d+)+\s+# problem"),
+        _AS_MODEL,
+    ),
+    _Other(
+        "a GAMS model (.gms)",
+        Detector(suffixes=(".gms",), line=r"solve \w+ using \w+ (min|max)imizing"),
+        _AS_MODEL,
+    ),
+    _Other(
+        "a MiniZinc model (.mzn)",
+        Detector(suffixes=(".mzn", ".fzn"), line=r"solve (satisfy|m..imize .*);$"),
+        _AS_MODEL,
     ),
     _Other(
         "in lp_solve's own LP format",
-        (),
-        r"(min|max)(imi[sz]e)? *:[^;]*;\n(.*\n){0,5}[^<>=\n]*[<>=][^;\n]*;$",
+        Detector(line=r"(min|max)(imi[sz]e)? *:[^;]*;\n(.*\n){0,5}[^<>=\n]*[<>=][^;\n]*;$"),
         "Write it as MPS, with lp_solve's -wfmps.",
     ),
 )
@@ -77,7 +109,7 @@ _OTHERS = (
 def require_readable(file: Source, format: str | None) -> None:
     """Refuse a file that is plainly in a format that is not read, whatever `format` is asked."""
     for other in _OTHERS:
-        if file.suffix in other.suffixes or file.has(other.sign):
+        if other.detector.claims(file):
             raise MetaroundError(
                 f"{file.name} is {other.what}, which metaround does not read. {other.remedy}"
             )

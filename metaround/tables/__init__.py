@@ -5,10 +5,10 @@ remedy; docs/files.md lists the forms.
 """
 
 from metaround.tables.dates import iso_date
+from metaround.tables.edge_lists import Edges, read_edges
 from metaround.tables.inputs import Inputs, TableFile
 from metaround.tables.layout import read_table
 from metaround.tables.memberships import Memberships, read_memberships
-from metaround.tables.pairs import Edges, read_edges
 from metaround.tables.report import counted, say_read
 from metaround.tables.rows import Rows, read_rows
 from metaround.tables.table import Table

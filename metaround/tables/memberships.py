@@ -8,12 +8,12 @@ import numpy as np
 from metaround.labels import fold
 from metaround.tables.cells import amounts, mark_of
 from metaround.tables.columns import Columns, is_identifier, is_remark, require_cost
+from metaround.tables.edge_lists import pair_columns
 from metaround.tables.layout import read_grid
 from metaround.tables.lists import lists_in
-from metaround.tables.matching import require_distinct
 from metaround.tables.names import COST_WORDS, is_summary, is_unnamed, title_of
 from metaround.tables.numbers import is_number, parse_number
-from metaround.tables.pairs import pair_columns
+from metaround.tables.positions import require_distinct
 from metaround.tables.report import counted, say_read, side_and_header
 from metaround.tables.spelling import people_in, require_one_spelling, without_filler
 from metaround.tables.table import Table

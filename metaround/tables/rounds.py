@@ -10,9 +10,9 @@ from metaround.arrays import Indices
 from metaround.labels import Labels, listed
 from metaround.tables.cycles import is_newest_first, sort_keys
 from metaround.tables.dates import iso_text, moments, readings, sortable
-from metaround.tables.matching import first_repeat
 from metaround.tables.names import is_unnamed, title_of
 from metaround.tables.numbers import is_number, is_whole
+from metaround.tables.positions import first_repeat
 from metaround.tables.sums import require_no_summary
 from metaround.tables.table import Table
 from metaround.text import quoted

@@ -11,15 +11,15 @@ from metaround.limits import MAX_CELLS, require_at_most
 from metaround.tables.columns import set_aside
 from metaround.tables.inputs import Inputs
 from metaround.tables.layout import read_grid
-from metaround.tables.matching import (
+from metaround.tables.names import NAME_WORDS, VALUE_WORDS, is_unnamed, title_of
+from metaround.tables.numbers import is_missing, is_number, is_whole, parse_number
+from metaround.tables.positions import (
     first_repeat,
     header_positions,
     long_columns,
     row_positions,
     without_remarks,
 )
-from metaround.tables.names import NAME_WORDS, VALUE_WORDS, is_unnamed, title_of
-from metaround.tables.numbers import is_missing, is_number, is_whole, parse_number
 from metaround.tables.report import counted, say_read
 from metaround.tables.rounds import (
     TIME_WORDS,

@@ -11,7 +11,9 @@ from metaround.errors import MetaroundError
 from metaround.labels import Labels, fold, listed
 from metaround.tables.columns import require_cost
 from metaround.tables.layout import read_grid
-from metaround.tables.matching import (
+from metaround.tables.names import NAME_WORDS, VALUE_WORDS, is_unnamed
+from metaround.tables.numbers import is_missing, is_number
+from metaround.tables.positions import (
     first_repeat,
     header_positions,
     long_columns,
@@ -20,8 +22,6 @@ from metaround.tables.matching import (
     row_positions,
     without_remarks,
 )
-from metaround.tables.names import NAME_WORDS, VALUE_WORDS, is_unnamed
-from metaround.tables.numbers import is_missing, is_number
 from metaround.tables.report import counted, say_read, side_and_header
 from metaround.tables.rounds import without_time
 from metaround.tables.spelling import without_filler

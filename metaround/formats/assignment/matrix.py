@@ -23,10 +23,10 @@ from metaround.tables.columns import (
     set_aside,
     skip_features,
 )
-from metaround.tables.matching import matrix_body, require_distinct
 from metaround.tables.names import GAIN_WORDS, is_unnamed, title_of, words_of
 from metaround.tables.numbers import is_amount, is_number
 from metaround.tables.people import is_own_id, require_nobody_twice
+from metaround.tables.positions import matrix_body, require_distinct
 from metaround.tables.report import side_and_header
 from metaround.tables.spelling import people_in
 from metaround.text import quoted

@@ -19,10 +19,10 @@ from metaround.tables.columns import (
     set_aside,
     skip_features,
 )
-from metaround.tables.matching import first_repeat
+from metaround.tables.edge_lists import require_no_lists
 from metaround.tables.names import GAIN_WORDS, is_unnamed, title_of
 from metaround.tables.numbers import is_missing, is_number
-from metaround.tables.pairs import require_no_lists
+from metaround.tables.positions import first_repeat
 from metaround.tables.spelling import people_in
 from metaround.text import quoted
 

@@ -23,7 +23,7 @@ from metaround.tables.spelling import without_filler
 from metaround.text import FilePath
 
 
-def read_table(
+def read_assignment(
     file: Source,
     *,
     capacity: float | None = None,

@@ -35,7 +35,7 @@ def read_triples(file: Source, *, demand: int = 1) -> SetCover:
     return _cover(tokens, np.repeat(np.arange(m), 3), sets, (m, n), None, demand)
 
 
-def read_table(file: Source, *, demand: int = 1) -> SetCover:
+def read_set_cover(file: Source, *, demand: int = 1) -> SetCover:
     """Rows of set, item and, optionally, cost; or a matrix of sets and items."""
     from metaround.tables import read_memberships
 
