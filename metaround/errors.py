@@ -30,10 +30,14 @@ class NoExactLotteryError(MetaroundError):
     otherwise, for those that the oracle found.
     """
 
-    coefficients: Any = None  # In the container in which x came.
+    coefficients: Any = None
+    """The inequality's left side, in the container in which x came; None if none was found."""
     bound: float | None = None
+    """The most that a solution reaches."""
     value: float | None = None
+    """What x reaches."""
     proven: bool = False
+    """Whether the inequality holds for every solution."""
 
 
 def require_choice(value: object, choices: Iterable[str], what: str) -> None:

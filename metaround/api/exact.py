@@ -1,6 +1,5 @@
 """Exact mode of `metaround`."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,22 +16,26 @@ from metaround.rounding.decompose.direct import decompose_directly
 from metaround.rounding.decompose.refusal import out_of_reach_error, outside_error
 from metaround.rounding.decompose.through_oracles import ExactSearch
 from metaround.rounding.leximin.oracles import usable_oracles
-from metaround.rounding.run import Progress, Run
+from metaround.rounding.run import Run
 
 
 def exact_lottery(
     x: Any,
     problem: Problem,
     oracle: ProblemOracle | None,
-    *,
-    direct: bool,
+    method: str,
     slack: float,
-    callback: Callable[[Progress], object] | None,
+    run: Run,
 ) -> Lottery:
-    """Decompose `x`, through the problem's `direct` way if it has one, and else `oracle`.
+    """Decompose `x`, through the problem's decomposer if `method` is "auto", and else `oracle`.
 
     Without `oracle`, those of the problem's that take losses of any sign are used.
     """
+    if method not in ("auto", "lp"):
+        raise MetaroundError(
+            f"The method {method!r} has no exact mode. Use 'auto' or 'lp', or choose the mode "
+            "'cover' or 'pack'."
+        )
     if slack:
         raise MetaroundError("An exact lottery has no slack. Drop it, or use mode 'cover'.")
     signed = not problem.nonnegative
@@ -45,8 +48,7 @@ def exact_lottery(
         reason = outside(given, problem, problem.relaxation.violation(given) or "")
         raise outside_error(given, problem.relaxation, reason, form)
 
-    run = Run(callback)
-    found = decompose_directly(problem.decomposer, point, run) if direct else None
+    found = decompose_directly(problem.decomposer, point, run) if method == "auto" else None
     if found is None:
         oracles = usable_oracles(problem, 0.0) if oracle is None else [oracle]
         if not oracles:

@@ -17,7 +17,7 @@ from metaround.problem import OracleLike, Problem, ProblemOracle
 from metaround.relaxation import TOLERANCE
 from metaround.rounding.methods import METHODS
 from metaround.rounding.run import Progress, Run
-from metaround.rounding.search import Search
+from metaround.rounding.search import Method, Search
 from metaround.rounding.tiny_entries import pack
 
 
@@ -35,22 +35,65 @@ def metaround(
 ) -> Lottery:
     """Turn the fractional point `x` into a lottery over solutions.
 
-    `oracle` is a problem, one of its oracles, or a function from a loss to a cheap solution.
-    However the run ends, ``mean <= beta * x`` in cover mode and ``mean >= beta * x`` in pack
-    mode. That bounds the expected cost of a draw under every non-negative loss; one draw may
-    cost more. A run that converged has beta within `eps` of the oracle's worst ratio to x, or
-    better, so an oracle with ratio alpha against the relaxation gives ``beta <= alpha + eps``
-    (Mitsuboshi, Hatano and Takimoto, 2023). You need not know alpha. Where beta is below 1, `eps`
-    is a part of it.
+    In cover mode this seeks solutions c_k and weights λ in the simplex that
 
-    In exact mode the mean is x to 1e-9, with at most n + 1 solutions, or `NoExactLotteryError`
-    carries an inequality that the solutions meet and x breaks. If x was typed to a few decimals,
-    it is first moved by no more than its rounding, and the lottery's `moved` says how far.
+        minimise β   subject to   Σ λ_k · c_k ≤ β · x.
 
-    The run stops early once beta reaches `target`, after `time_limit` seconds, or on Ctrl-C.
-    `callback` is called as it goes, with the fields `beta`, `oracle_calls` and `seconds`.
-    `slack` rounds ``x + slack``, for points whose positive coordinates hold no solution.
+    A draw then costs at most β times what x does, in expectation, under every non-negative loss.
+    One draw may cost more. Pack mode maximises β subject to Σ λ_k · c_k ≥ β · x. Exact mode makes
+    the mean x itself, to 1e-9, with at most n + 1 solutions.
 
+    The inequality holds however the run ends. A run that converged has β within `eps` of the
+    oracle's worst ratio to x, or better. So an oracle with the ratio α against the relaxation
+    gives β ≤ α + eps, and you need not know α.
+
+    Parameters
+    ----------
+    x
+        An array, a dict by name, or a pandas object. Results come in the same container. In exact
+        mode, a point typed to a few decimals is first moved by no more than its rounding.
+    oracle
+        A problem, one of its oracles, or a function from a loss to a cheap solution.
+    eps
+        How near the oracle's worst ratio β must come. Where β is below 1, it is a part of β.
+    mode
+        "cover", "pack" or "exact". By default, the problem's own.
+    method
+        "auto", or one of the baselines "lp", "erlp" and "softboost".
+    target
+        Stop as soon as β reaches this.
+    time_limit
+        Stop after this many seconds, with the best lottery so far. Ctrl-C does the same.
+    callback
+        Is given a `Progress` as the run goes on.
+    slack
+        Round ``x + slack``. This is for points whose positive coordinates hold no solution.
+
+    Returns
+    -------
+    Lottery
+        With its `beta`, its `mean`, and why it `stopped`.
+
+    Raises
+    ------
+    NoExactLotteryError
+        In exact mode. It carries an inequality that the solutions meet and x breaks.
+    InfeasibleError
+        If no solution keeps to the coordinates where x is positive.
+    OracleError
+        If an answer is no solution.
+    OutOfTimeError
+        If the time limit passes before any solution is found.
+    MetaroundError
+        If x lies outside the relaxation, or the oracle does not take the mode's losses.
+
+    References
+    ----------
+    Carr and Vempala (2002), Randomized metarounding. Mitsuboshi, Hatano and Takimoto (2023),
+    Online combinatorial linear optimization via a Frank-Wolfe-based metarounding algorithm.
+
+    Examples
+    --------
     >>> from metaround import SetCover
     >>> triangle = SetCover([[1, 1, 0], [0, 1, 1], [1, 0, 1]])
     >>> round(metaround([0.5, 0.5, 0.5], triangle).beta, 4)
@@ -65,28 +108,37 @@ def metaround(
     require_callback(callback)
     with time_budget(time_limit):
         bound = oracle_for(x, oracle, mode)
-        problem = bound.problem
-        mode = mode or problem.mode
-        if mode == "exact":
-            from metaround.api.exact import exact_lottery
-
-            if method not in ("auto", "lp"):
-                raise MetaroundError(
-                    f"The method {method!r} has no exact mode. Use 'auto' or 'lp', or choose the "
-                    "mode 'cover' or 'pack'."
-                )
-            chosen, direct = None if oracle is problem else bound, method == "auto"
-            return exact_lottery(x, problem, chosen, direct=direct, slack=slack, callback=callback)
-        _require_mode(bound, mode)
-        point = given = _point(x, problem) + slack
-        given[given <= NOISE] = 0.0
+        mode = mode or bound.problem.mode
         run = Run(callback)
-        checked = run.counting(bound.checked())
-        if mode == "pack":
-            point, found = pack(given, checked, METHODS[method], eps, run, target)
-        else:
-            with explaining_zeros(point, checked):
-                found = Search(point, 1.0, checked, eps, run, target).solve(METHODS[method])
+        if mode != "exact":
+            return _scaled_lottery(x, bound, mode, METHODS[method], eps, target, slack, run)
+        from metaround.api.exact import exact_lottery
+
+        chosen = None if oracle is bound.problem else bound
+        return exact_lottery(x, bound.problem, chosen, method, slack, run)
+
+
+def _scaled_lottery(
+    x: Any,
+    oracle: ProblemOracle,
+    mode: Mode,
+    method: Method,
+    eps: float,
+    target: float | None,
+    slack: float,
+    run: Run,
+) -> Lottery:
+    """A lottery whose mean is at most beta times x or, in pack mode, at least that."""
+    _require_mode(oracle, mode)
+    problem = oracle.problem
+    point = given = _point(x, problem) + slack
+    given[given <= NOISE] = 0.0
+    checked = run.counting(oracle.checked())
+    if mode == "pack":
+        point, found = pack(given, checked, method, eps, run, target)
+    else:
+        with explaining_zeros(point, checked):
+            found = Search(point, 1.0, checked, eps, run, target).solve(method)
     return Lottery(
         point,
         found.solutions,

@@ -18,16 +18,21 @@ Rule = Literal["maximin", "leximin"]
 class Fairness:
     """A solution c gives the `people` the amounts ``shares @ c``; without `shares`, c itself.
 
-    `unreachable` lists those who get nothing from any solution. `proven` says that an exact
-    oracle ran to the end, so that no lottery is fairer by this `rule`.
+    A lottery from `fair` has this as its `fairness`.
     """
 
     rule: Rule
+    """Either "maximin" or "leximin"."""
     burden: bool
+    """Whether less is better."""
     people: Coordinates
+    """Their number and names."""
     shares: csr_array | None
+    """A matrix of people × coordinates, or None if the people are the coordinates."""
     unreachable: Indices
+    """The positions of those who get nothing from any solution."""
     proven: bool
+    """Whether an exact oracle ran to the end, so that no lottery is fairer by this `rule`."""
 
     @cached_property
     def of_coordinates(self) -> bool:

@@ -12,20 +12,26 @@ from metaround.oracle import CheckedOracle
 
 @dataclass(frozen=True)
 class Progress:
-    """What a callback is told: the best beta so far, and the effort that it took."""
+    """What the callback of `metaround` is told."""
 
     beta: float
+    """That of the best lottery so far."""
     oracle_calls: int
+    """How often the oracle has been asked."""
     seconds: float
+    """Since the run began."""
 
 
 @dataclass(frozen=True)
 class FairProgress:
-    """What the callback of `fair` is told: the worst chance so far, and the effort that it took."""
+    """What the callback of `fair` is told."""
 
     worst_chance: float
+    """The lowest chance in the lottery so far; for a burden, the highest."""
     oracle_calls: int
+    """How often the oracles have been asked."""
     seconds: float
+    """Since the run began."""
 
 
 class Run:
