@@ -18,11 +18,24 @@ _ORDINARY = (2.0**-4, 2.0**10)
 
 @dataclass(frozen=True, eq=False)
 class Polytope:
-    """The z with ``row_lower <= matrix @ z <= row_upper`` and ``lower <= z <= upper``.
+    """A polytope as matrices. Build one with `Polytope.of`, for `Relaxation.from_polytope`.
 
-    The first `n` columns are the coordinates and the rest are auxiliary. `integer` marks the
-    columns that are whole in a solution. A message calls row i `row_kind`, then its name or
-    its number from 1.
+        {z : row_lower <= matrix @ z <= row_upper,  lower <= z <= upper}
+
+    Attributes
+    ----------
+    matrix
+        The sparse matrix, with a row for each constraint and a column for each variable.
+    row_lower, row_upper
+        The two sides of each row. A side that is not there is infinite.
+    lower, upper
+        The bounds of each column.
+    integer
+        Which columns are whole in a solution.
+    n
+        The number of coordinates. They are the first columns, and the rest are auxiliary.
+    row_names, row_kind, column_names
+        What messages call the rows and the columns.
     """
 
     matrix: csc_array
@@ -50,7 +63,41 @@ class Polytope:
         row_names: Sequence[Any] | None = None,
         row_kind: str = "constraint",
     ) -> "Polytope":
-        """Build from scalars or vectors; by default every column is a 0/1 coordinate."""
+        """Build a polytope. By default, every column is a 0/1 coordinate.
+
+        Each side, bound and `integer` is one value for all, or a vector.
+
+        Parameters
+        ----------
+        matrix
+            A dense or sparse matrix of constraints × variables.
+        row_lower
+            The least that each row may come to.
+        row_upper
+            The most that each row may come to.
+        lower
+            The least value of each column.
+        upper
+            The greatest value of each column.
+        integer
+            Which columns are whole in a solution.
+        n
+            How many of the first columns are coordinates; by default, all.
+        row_names
+            A name for each row; by default, its number from 1.
+        row_kind
+            The word before a row's name in a message, as in "item 'a'".
+
+        Returns
+        -------
+        Polytope
+            The same numbers, as a sparse matrix and full vectors.
+
+        Raises
+        ------
+        MetaroundError
+            If there are too many rows.
+        """
         matrix = csc_array(matrix, dtype=np.float64)
         rows, columns = matrix.shape
         require_at_most(rows, MAX_CONSTRAINTS, "Constraints")
@@ -68,6 +115,7 @@ class Polytope:
 
     @property
     def has_auxiliaries(self) -> bool:
+        """Whether there are columns beyond the coordinates."""
         return len(self.lower) > self.n
 
     def describe_row(self, i: int) -> str:

@@ -31,10 +31,28 @@ class BestExpert(Routine):
 
 
 class Experts(Problem):
-    """Choose one of `experts`, which is their number or their names.
+    """Choose one of n experts. Each is a coordinate, so a solution is a unit vector.
 
-    The solutions are the unit vectors and the relaxation is their hull, so alpha is 1.
+    The relaxation is their hull, so every point of it has an exact lottery:
 
+        x >= 0,  sum of x = 1
+
+    The one oracle, "exact", takes the least loss.
+
+    Parameters
+    ----------
+    experts
+        Their number, or their names.
+    sense
+        With "max", the numbers that you give are gains.
+
+    Raises
+    ------
+    MetaroundError
+        If there is no expert, or two have the same name.
+
+    Examples
+    --------
     >>> experts = Experts(["bus", "train", "bike"])
     >>> experts.chosen(experts.oracle()([30, 20, 25]))
     {'train': 1.0}
@@ -63,6 +81,7 @@ class Experts(Problem):
         self.decomposer = self.decompose
 
     def decompose(self, x: Vector) -> Mixture:
+        """Give each expert its entry of the flat point `x` as its weight."""
         used = np.flatnonzero(x > 0).astype(np.int32)
         parts = (np.ones(len(used)), used, np.arange(len(used) + 1, dtype=np.int32))
         weights = x[used]

@@ -31,11 +31,36 @@ class WarmSimplex(IntegerProgram):
 
 
 class LinearProgram(Problem):
-    """Choose any point of a bounded polytope; the entries of `variable` are the coordinates.
+    """Choose any point of a bounded polytope. The entries of `variable` are the coordinates.
 
-    The polytope is a cvxpy `variable` under linear `constraints`, or a `Relaxation`, such as
-    another problem's. Integrality is ignored. The oracle is exact, for costs of any sign.
+        minimise cost · c  subject to  the linear constraints
 
+    Integrality is ignored, so the relaxation is the set of solutions itself. The one oracle,
+    "exact", takes costs of any sign, and starts each solve from the last basis.
+
+    Parameters
+    ----------
+    variable
+        A cvxpy variable, or a linear expression. It may instead be a `Relaxation` that is a
+        polytope, such as another problem's.
+    constraints
+        A list of linear cvxpy constraints.
+    sense
+        With "max", the numbers that you give are gains.
+    cost
+        The problem's own objective, if it has one.
+    names
+        A name for each coordinate.
+
+    Raises
+    ------
+    InfeasibleError
+        If no point meets the constraints.
+    MetaroundError
+        If a constraint is not linear.
+
+    Examples
+    --------
     >>> import cvxpy as cp
     >>> x = cp.Variable(2)
     >>> diamond = LinearProgram(x, [cp.norm1(x) <= 1])

@@ -24,13 +24,38 @@ _BATCHES = 64
 
 
 class MetricLabeling(Problem):
-    """Give each node of a networkx graph one of `labels`, a list or a count.
+    """Give each node a label, at a cost for the label and for each edge whose ends differ.
 
-    The coordinates are "node=label" for each node and label, then the edges, 1 where the two
-    ends differ. The problem's own cost is `assignment`, a nodes × labels array or DataFrame
-    that defaults to 0, and the edges' attribute `weight`. The oracle "kleinberg-tardos" is
-    pointwise, with ratio 2.
+        minimise  sum over nodes p of assignment[p, label of p]
+                + sum of weight over the edges whose ends have different labels
 
+    The coordinates are "node=label" for each node and label, and then the edges, which are 1 where
+    the ends differ. The default oracle, "kleinberg-tardos", is pointwise, with the ratio 2. The
+    other is "exact".
+
+    Parameters
+    ----------
+    graph
+        An undirected networkx graph, or a list of ``(u, v)`` or ``(u, v, weight)``.
+    labels
+        The names of the labels, or their number.
+    assignment
+        What each label costs at each node, as an array or DataFrame of nodes × labels; by default,
+        0.
+    weight
+        The edge attribute that holds the costs. If no edge has "weight", each costs 1.
+
+    Raises
+    ------
+    MetaroundError
+        If the graph is directed or has no edges, or a cost is missing or negative.
+
+    References
+    ----------
+    Kleinberg and Tardos (2002), for the uniform metric.
+
+    Examples
+    --------
     >>> import networkx as nx
     >>> row = MetricLabeling(nx.path_graph("abc"), ["x", "y"], [[0, 5], [0, 0.5], [5, 0]])
     >>> row.labeling(row.oracle()(row.cost))
@@ -74,7 +99,23 @@ class MetricLabeling(Problem):
         )
 
     def labeling(self, c: Any) -> dict[Hashable, Hashable]:
-        """Each node's label in the solution `c`."""
+        """Read the labels off a solution.
+
+        Parameters
+        ----------
+        c
+            A solution.
+
+        Returns
+        -------
+        dict
+            The label of each node.
+
+        Raises
+        ------
+        MetaroundError
+            If `c` is not a solution.
+        """
         solution = self.coordinates.vector(c, "The solution", missing=0.0)
         if reason := self.fault(solution):
             raise MetaroundError(f"This is not a solution: {reason}.")

@@ -13,12 +13,28 @@ from metaround.problems.set_cover import SetCover
 
 
 class VertexCover(SetCover):
-    """Choose nodes so that every edge has a chosen end. A node with a loop is always chosen.
+    """Choose nodes so that every edge has a chosen end. Each node is a coordinate.
 
-    `graph` is a networkx graph or a list of edges. `cost` is a value for each node, or the name
-    of a node attribute; by default it is the attribute "weight" where there is one, and else 1.
-    The oracles are those of `SetCover`, so "lp-rounding" has the ratio 2.
+        minimise cost · c  subject to  c_u + c_v >= 1 for each edge uv,  c in {0, 1}ⁿ
 
+    A node with a loop is always chosen. The oracles are those of `SetCover`, so "lp-rounding" has
+    the ratio 2.
+
+    Parameters
+    ----------
+    graph
+        An undirected networkx graph, or a list of edges.
+    cost
+        A cost for each node, or the name of a node attribute. The default is the attribute "weight"
+        where there is one, and otherwise 1.
+
+    Raises
+    ------
+    MetaroundError
+        If the graph is directed or has no edges, or a node's cost is missing or negative.
+
+    Examples
+    --------
     >>> star = VertexCover([("hub", "a"), ("hub", "b")])
     >>> star.chosen(star.oracle()(star.cost))
     {'hub': 1.0}
@@ -35,9 +51,29 @@ class VertexCover(SetCover):
 
 
 class DominatingSet(SetCover):
-    """Choose nodes so that every node has `demand` chosen ones among itself and its neighbours.
+    """Choose nodes so that every node has chosen ones at or next to it. Each is a coordinate.
 
-    `graph` and `cost` are as for `VertexCover`, and the oracles are those of `SetCover`.
+        minimise cost · c  subject to  c_v + (sum of c over v's neighbours) >= demand,
+                                       c in {0, 1}ⁿ
+
+    The oracles are those of `SetCover`.
+
+    Parameters
+    ----------
+    graph
+        An undirected networkx graph, or a list of edges.
+    cost
+        A cost for each node, or the name of a node attribute. The default is the attribute "weight"
+        where there is one, and otherwise 1.
+    demand
+        How many chosen nodes each node needs: one whole number, or one for each node.
+
+    Raises
+    ------
+    InfeasibleError
+        If a node has too few neighbours for its demand.
+    MetaroundError
+        If the graph is directed or has no edges, or a node's cost is missing or negative.
     """
 
     def __init__(self, graph: Any, cost: Any = None, *, demand: Any = 1) -> None:

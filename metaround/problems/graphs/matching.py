@@ -22,14 +22,35 @@ _WIDEST = 2.0**90
 
 
 class Matching(Problem):
-    """Choose edges, the coordinates, of which no two share a node. A loop is never chosen.
+    """Choose edges of which no two share a node. Each edge is a coordinate.
 
-    `graph` is a networkx graph or a list of edges, and the attribute `weight` holds the gains.
-    In the relaxation, the edges at a node add up to at most 1. `matrix` is nodes × edges: as the
-    `shares` of `fair`, it makes a lottery fair to the `nodes`.
+        maximise gain · c  subject to  matrix @ c <= 1,  c in {0, 1}ⁿ
 
-    "exact" (Edmonds's blossoms) has the ratio 2/3 against the relaxation, and "greedy" 1/2.
+    A loop is never chosen. The default oracle, "exact" (Edmonds's blossoms), has the ratio 2/3
+    against the relaxation. The oracle "greedy" has 1/2.
 
+    Parameters
+    ----------
+    graph
+        An undirected networkx graph, or a list of ``(u, v)`` or ``(u, v, weight)``.
+    weight
+        The edge attribute that holds the gains. If no edge has "weight", each gains 1.
+
+    Attributes
+    ----------
+    nodes
+        The names of the nodes.
+    matrix
+        The sparse matrix of nodes × edges. As the `shares` of `fair`, it makes a lottery fair to
+        the nodes.
+
+    Raises
+    ------
+    MetaroundError
+        If the graph is directed or has no edges, or only some of its edges have a weight.
+
+    Examples
+    --------
     >>> path = Matching([("a", "b", 2), ("b", "c", 3), ("c", "d", 2)])
     >>> list(path.chosen(path.oracle()(-path.cost)))
     [('a', 'b'), ('c', 'd')]

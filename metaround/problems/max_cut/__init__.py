@@ -22,13 +22,34 @@ from metaround.relaxation import TOLERANCE, Polytope, Relaxation
 
 
 class MaxCut(Problem):
-    """Split the nodes of a networkx graph in two; each edge is a coordinate, 1 if it is cut.
+    """Split the nodes into two sides. Each edge is a coordinate, and is 1 if it joins the sides.
 
-    The edges' attribute `weight` is the problem's own gain. Where any pair of nodes may be
-    asked for, pass a complete graph. The relaxation is the semidefinite one. The oracle
-    "goemans-williamson" is pointwise, with ratio 0.87856 for gains that are not negative;
-    "exact" suits a few dozen nodes.
+    The relaxation is the semidefinite one:
 
+        x_uv = (1 - X_uv) / 2,  X positive semidefinite,  X_vv = 1
+
+    The default oracle, "goemans-williamson", is pointwise. It has the ratio 0.87856 for gains that
+    are not negative. The oracle "exact" suits a few dozen nodes.
+
+    Parameters
+    ----------
+    graph
+        An undirected networkx graph, or a list of ``(u, v)`` or ``(u, v, weight)``. Only its edges
+        can have gains, so pass a complete graph to allow every pair.
+    weight
+        The edge attribute that holds the gains. If no edge has "weight", each gains 1.
+
+    Raises
+    ------
+    MetaroundError
+        If the graph is directed or has no edges, or only some of its edges have a weight.
+
+    References
+    ----------
+    Goemans and Williamson (1995).
+
+    Examples
+    --------
     >>> import networkx as nx
     >>> square = MaxCut(nx.cycle_graph("abcd"))
     >>> square.sides(square.oracle()(-square.cost))
@@ -55,7 +76,25 @@ class MaxCut(Problem):
         )
 
     def sides(self, c: Any) -> tuple[list[Hashable], list[Hashable]]:
-        """The two sides of the cut `c`; the first holds the first node."""
+        """List the nodes on each side of a cut.
+
+        Parameters
+        ----------
+        c
+            A solution.
+
+        Returns
+        -------
+        first
+            The side that holds the graph's first node.
+        second
+            The other side.
+
+        Raises
+        ------
+        MetaroundError
+            If no split of the nodes cuts just these edges.
+        """
         side = self._side(self.coordinates.vector(c, "The cut", missing=0.0))
         if side is None:
             raise MetaroundError("No split of the nodes cuts just these edges.")

@@ -19,13 +19,37 @@ from metaround.solvers.highs import UnboundedError
 
 
 class Model(Problem):
-    """The points of a `relaxation` at which its integer variables are whole.
+    """Your own integer model as a problem, with a relaxation and oracles that follow from it.
 
-    Build one with `from_cvxpy`, `from_pulp` or `metaround.read`. Both of its oracles take losses
-    of any sign: "exact" solves the model, and "diving" is quicker and promises only a solution.
-    `oracle` is a heuristic of yours, which becomes the default; its answers are checked against
-    the model. It may also name the default.
+        solutions = {c in the relaxation : the variables that were declared integer are whole}
 
+    Build one with `from_cvxpy`, `from_pulp` or `metaround.read`. The oracle "exact" solves the
+    model. The oracle "diving" is quicker, and promises only a solution. Both take any signs.
+
+    Parameters
+    ----------
+    relaxation
+        The model's constraints, which also say which variables are integer.
+    names
+        A name for each coordinate.
+    cost
+        The model's own objective, if it has one.
+    sense
+        With "max", the numbers that you give are gains.
+    oracle
+        The name of the default oracle, or a heuristic of yours, which becomes the default. Each of
+        its answers is checked against the model.
+    mode
+        The kind of lottery that suits it. By default "cover", or "pack" under ``sense="max"``.
+
+    Raises
+    ------
+    MetaroundError
+        If `relaxation` is neither a polytope nor a cvxpy model. An infeasible model raises
+        `InfeasibleError` only when it is first solved.
+
+    Examples
+    --------
     >>> import cvxpy as cp
     >>> take = cp.Variable(3, boolean=True)
     >>> model = Model.from_cvxpy(take, [cp.sum(take) <= 2], cp.Maximize([5, 1, 3] @ take))
@@ -68,11 +92,29 @@ class Model(Problem):
     def from_cvxpy(
         cls, variable: Any, constraints: Any = (), objective: Any = None, **options: Any
     ) -> "Model":
-        """The entries of `variable` are the coordinates; other variables are auxiliary.
+        """Make a problem of a cvxpy model.
 
-        `variable` may be a linear expression, such as ``cp.hstack([a, b])``. `constraints` is a
-        list, or a whole `cp.Problem`. `objective` is a linear `cp.Minimize` or `cp.Maximize`.
-        The `options` are `names`, `cost`, `sense`, `oracle` and `mode`.
+        Parameters
+        ----------
+        variable
+            A variable of any shape, or a linear expression such as ``cp.hstack([a, b])``. Its
+            entries are the coordinates. All other variables are auxiliary.
+        constraints
+            A list of convex constraints, or a whole `cp.Problem`.
+        objective
+            A linear `cp.Minimize` or `cp.Maximize`, which sets `sense` and `cost`.
+        **options
+            `names`, `cost`, `sense`, `oracle` and `mode`, as for `Model`.
+
+        Returns
+        -------
+        Model
+            The problem, whose solutions have the shape of `variable`.
+
+        Raises
+        ------
+        MetaroundError
+            If a constraint is not convex, or the objective is not linear in the coordinates.
         """
         import cvxpy as cp
 
@@ -95,11 +137,29 @@ class Model(Problem):
 
     @classmethod
     def from_pulp(cls, lp: Any, variables: Any = None, **options: Any) -> "Model":
-        """The variables of the PuLP problem `lp` are the coordinates, under their names.
+        """Make a problem of a PuLP model.
 
-        `variables` picks some of them, and leaves the rest auxiliary: a list, nested lists, which
-        keep their shape, or dicts, whose keys become the names. The `options` are those of
-        `from_cvxpy`.
+        Parameters
+        ----------
+        lp
+            A `pulp.LpProblem`, of version 3.3 or 4.
+        variables
+            The variables that are the coordinates; by default, all. The rest are auxiliary. Nested
+            lists keep their shape, and the keys of dicts become the names.
+        **options
+            `names`, `cost`, `sense`, `oracle` and `mode`, as for `Model`.
+
+        Returns
+        -------
+        Model
+            The problem, with the sense and the objective of `lp`.
+
+        Raises
+        ------
+        InfeasibleError
+            If a variable's bounds clash.
+        MetaroundError
+            If `lp` has SOS constraints, or two variables of the same name.
         """
         from metaround.problems.model.from_pulp import arguments_of
 
@@ -119,6 +179,7 @@ class Model(Problem):
 
     @property
     def nonnegative(self) -> bool:  # type: ignore[override]
+        """Whether the model keeps every coordinate at 0 or above."""
         return self.first_negative is None
 
 

@@ -18,14 +18,40 @@ from metaround.relaxation import Polytope, Relaxation
 
 
 class Knapsack(Problem):
-    """Choose items, the coordinates, whose `weights` add up to at most `capacity`.
+    """Choose items that fit into one capacity, or into several. Each item is a coordinate.
 
-    `weights` is a vector, a dict or a Series. For m capacities it is a matrix or DataFrame of
-    capacities × items. `gain` defaults to 1 an item. An item that does not fit alone is held at 0
-    in the relaxation too.
+        maximise gain · c  subject to  weights @ c <= capacity,  c in {0, 1}ⁿ
 
-    "greedy" has the ratio 1/(2m), also against the relaxation. "exact" is the default for m = 1.
+    An item that does not fit alone is held at 0 in the relaxation too. With m capacities, the
+    oracle "greedy" has the ratio 1/(2m), also against the relaxation. For one capacity the default
+    oracle is "exact". For several it is "greedy", and there is also "diving".
 
+    Parameters
+    ----------
+    weights
+        A vector, a dict or a Series. For several capacities, a matrix or DataFrame of capacities ×
+        items.
+    capacity
+        One number, or one for each row of `weights`.
+    gain
+        The gain of each item; by default, 1.
+    names
+        The names of the items, if `weights` has none.
+
+    Attributes
+    ----------
+    weights
+        The matrix of capacities × items.
+    capacity
+        The vector of capacities.
+
+    Raises
+    ------
+    MetaroundError
+        If a weight or a capacity is negative, or the shapes disagree.
+
+    Examples
+    --------
     >>> bag = Knapsack({"tent": 9, "stove": 5, "food": 4}, 9, {"tent": 6, "stove": 3, "food": 4})
     >>> bag.chosen(bag.oracle()(-bag.cost))
     {'stove': 1.0, 'food': 1.0}
@@ -70,11 +96,42 @@ class Knapsack(Problem):
 
 
 class SetPacking(Problem):
-    """Choose sets, the coordinates, so that no item is in more than `capacity` of them.
+    """Choose sets so that no item is in too many of them. Each set is a coordinate.
 
-    `sets`, `names` and `items` are as for `SetCover`. `gain` defaults to 1 a set. With k the size
-    of the largest set, "greedy" has the ratio 1/k, also against the relaxation.
+        maximise gain · c  subject to  matrix @ c <= capacity,  c in {0, 1}ⁿ
 
+    With d the size of the largest set, the default oracle, "greedy", has the ratio 1/d, also
+    against the relaxation. The others are "diving" and "exact".
+
+    Parameters
+    ----------
+    sets
+        A dict from each set's name to its items, or a 0/1 matrix of items × sets.
+    gain
+        The gain of each set; by default, 1.
+    capacity
+        How many chosen sets may hold an item: one number, or one for each item.
+    names
+        The names of a plain matrix's columns.
+    items
+        The names of a plain matrix's rows.
+
+    Attributes
+    ----------
+    matrix
+        The sparse 0/1 matrix of items × sets.
+    capacity
+        The capacity of each item, rounded down.
+    items
+        The names of the items, or None.
+
+    Raises
+    ------
+    MetaroundError
+        If the matrix holds anything but 0 and 1, there are no items, or a capacity is negative.
+
+    Examples
+    --------
     >>> teams = SetPacking({"x": "ab", "y": "bc", "z": "cd"}, [2, 3, 2])
     >>> teams.chosen(teams.oracle("exact")(-teams.cost))
     {'x': 1.0, 'z': 1.0}

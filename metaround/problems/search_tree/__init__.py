@@ -20,7 +20,17 @@ from metaround.problems.search_tree.rotations import reshape, splay
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """What a sequence of accesses took. Finding a key takes one comparison for each level."""
+    """The work that a sequence of accesses took, from `SearchTree.replay`.
+
+    Attributes
+    ----------
+    depths
+        The depth at which each access found its key. The root's is 1.
+    rotations
+        The rotations that were made to change the tree.
+    rebuilds
+        How often the lazy method moved to a new tree.
+    """
 
     depths: Indices  # Of each access, the root being 1.
     rotations: int
@@ -28,6 +38,7 @@ class Replay:
 
     @property
     def comparisons(self) -> int:
+        """The sum of the depths: finding a key takes one comparison for each level."""
         return int(self.depths.sum())
 
     def __repr__(self) -> str:
@@ -38,11 +49,25 @@ class Replay:
 
 
 class SearchTree(Problem):
-    """Arrange `keys`, a count or the keys themselves, in a binary search tree.
+    """Arrange keys in a binary search tree. Each key is a coordinate, in sorted order.
 
-    The coordinates are the distinct keys in sorted order, and a solution is their depths, the
-    root's being 1. A loss counts the accesses to each key. The oracle is exact.
+        minimise  sum over the keys of accesses × depth
 
+    A solution gives each key's depth, and the root's is 1. A loss counts the accesses to each key.
+    The one oracle is "exact". There is no relaxation.
+
+    Parameters
+    ----------
+    keys
+        The keys, or their number. A key that is repeated counts once.
+
+    Raises
+    ------
+    MetaroundError
+        If the keys cannot be put in order, or there are more than 10,000.
+
+    Examples
+    --------
     >>> tree = SearchTree(["ant", "bee", "cat"])
     >>> tree.chosen(tree.oracle()({"ant": 5, "bee": 1, "cat": 2}))
     {'ant': 1.0, 'bee': 3.0, 'cat': 2.0}
@@ -77,11 +102,30 @@ class SearchTree(Problem):
         step: int | None = None,
         seed: int = 0,
     ) -> Replay:
-        """Look up each key of `accesses`, and count the work.
+        """Look up one key after another, and count the work.
 
-        "lazy" plays as the learner "lazy-trees" with this `step` and `seed`, and reaches each
-        new tree by rotations. "splay" starts from a balanced tree (Sleator and Tarjan).
-        "optimal" is the best fixed tree in hindsight.
+        Parameters
+        ----------
+        accesses
+            The keys that are looked up, in order.
+        method
+            "lazy" plays as the learner "lazy-trees", and reaches each new tree by rotations.
+            "splay" is Sleator and Tarjan's splay tree, which starts balanced. "optimal" is the best
+            fixed tree in hindsight.
+        step
+            The option of "lazy-trees". With a larger step, the tree changes less often.
+        seed
+            The seed of "lazy-trees".
+
+        Returns
+        -------
+        Replay
+            The comparisons, rotations and rebuilds.
+
+        Raises
+        ------
+        MetaroundError
+            If an access is not to a key of the tree.
         """
         require_choice(method, ("lazy", "splay", "optimal"), "method")
         if step is not None:

@@ -17,17 +17,50 @@ from metaround.relaxation import Polytope, Relaxation
 
 
 class SetCover(Problem):
-    """Choose sets so that every item is in `demand` of them; each set is a coordinate.
+    """Choose sets so that every item is in enough of them. Each set is a coordinate.
 
-    `sets` is a 0/1 matrix of items × sets (dense, sparse or a DataFrame), or a dict from each
-    set's name to its items. `cost` defaults to 1 a set. `demand` is one number, or one an item.
-    `items` lists the items to cover: it names a matrix's rows, and for a dict it defaults to
-    those that appear.
+        minimise cost · c  subject to  matrix @ c >= demand,  c in {0, 1}ⁿ
 
-    With d the size of the largest set and f the most sets that an item is in, the oracles'
-    ratios are 1 + 1/2 + ... + 1/d for "greedy" (Chvátal), f for "lp-rounding" (Hochbaum), and 1
-    for "exact". The first two also hold against the relaxation.
+    Let d be the size of the largest set, and f the most sets that an item is in. The default
+    oracle, "greedy", has the ratio 1 + 1/2 + ... + 1/d, and "lp-rounding" has the ratio f. Both
+    ratios also hold against the relaxation. The oracle "exact" solves the integer program.
 
+    Parameters
+    ----------
+    sets
+        A dict from each set's name to its items, or a 0/1 matrix of items × sets. The matrix may be
+        dense, sparse or a DataFrame.
+    cost
+        The cost of each set; by default, 1.
+    demand
+        How many chosen sets an item needs: one whole number, or one for each item.
+    names
+        The names of a plain matrix's columns.
+    items
+        The items to cover. They name a matrix's rows. For a dict, the default is all that appear.
+
+    Attributes
+    ----------
+    matrix
+        The sparse 0/1 matrix of items × sets.
+    demand
+        The demand of each item.
+    items
+        The names of the items, or None.
+
+    Raises
+    ------
+    InfeasibleError
+        If an item is in fewer sets than it needs.
+    MetaroundError
+        If the matrix holds anything but 0 and 1, a cost is negative, or a demand is not whole.
+
+    References
+    ----------
+    Chvátal (1979) for the greedy algorithm, and Hochbaum (1982) for LP rounding.
+
+    Examples
+    --------
     >>> cover = SetCover({"north": ["a", "b"], "south": ["b", "c"], "all": "abc"}, [1, 1, 3])
     >>> cover.chosen(cover.oracle("greedy")(cover.cost))
     {'north': 1.0, 'south': 1.0}

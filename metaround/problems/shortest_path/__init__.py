@@ -21,12 +21,36 @@ from metaround.solvers.highs import LinearSolver
 
 
 class ShortestPath(Problem):
-    """Choose a simple path from `s` to `t` in a networkx graph; each edge is a coordinate.
+    """Choose a simple path from `s` to `t`. Each edge is a coordinate.
 
-    The edges' attribute `weight` is the problem's own cost. A path may start or end at one of
-    `zones`, but not pass through it. The relaxation is the unit flows. The oracle is exact; it
-    takes negative losses only where no cycle lies between `s` and `t`.
+    The relaxation is the flows of one unit:
 
+        0 <= x <= 1,  outflow - inflow = 1 at s, -1 at t, and 0 at every other node
+
+    The one oracle is "exact". It takes negative losses only if no cycle lies between `s` and `t`.
+
+    Parameters
+    ----------
+    graph
+        A networkx graph, directed or not.
+    s
+        The node where the path starts.
+    t
+        The node where it ends.
+    weight
+        The edge attribute that holds the costs. If no edge has "weight", each costs 1.
+    zones
+        Nodes at which a path may start or end, but which it may not pass through.
+
+    Raises
+    ------
+    InfeasibleError
+        If no path leads from `s` to `t`.
+    MetaroundError
+        If `s` and `t` are not two different nodes, or a cost is negative where there is a cycle.
+
+    Examples
+    --------
     >>> import networkx as nx
     >>> roads = nx.DiGraph()
     >>> roads.add_weighted_edges_from([("a", "b", 1), ("b", "c", 1), ("a", "c", 3)])
@@ -67,7 +91,23 @@ class ShortestPath(Problem):
         self.decomposer = self.decompose
 
     def route(self, c: Any) -> list[Hashable]:
-        """The nodes of the path `c`, in order."""
+        """List the nodes of a path.
+
+        Parameters
+        ----------
+        c
+            A solution.
+
+        Returns
+        -------
+        list
+            The nodes in order, from `s` to `t`.
+
+        Raises
+        ------
+        MetaroundError
+            If `c` is not one simple path.
+        """
         path = self._network.follow(self.coordinates.vector(c, "The path", missing=0.0))
         if path is None:
             raise MetaroundError("The edges do not form one path from the source to the target.")
@@ -79,9 +119,18 @@ class ShortestPath(Problem):
         return None
 
     def decompose(self, x: Vector) -> Mixture | None:
-        """Split the unit flow `x` into paths, at most one for each of its edges.
+        """Split a flow into paths, at most one for each of its edges.
 
-        Flow round a cycle is dropped, so the mean is `x` if there is none, and else below `x`.
+        Parameters
+        ----------
+        x
+            A flat point of the relaxation.
+
+        Returns
+        -------
+        Mixture or None
+            Paths and their weights, or None if `x` is not a flow of one unit. Flow round a cycle is
+            dropped, so the mean is `x` if there is none, and otherwise below `x`.
         """
         network = self._network
         flow = x[network.edges]

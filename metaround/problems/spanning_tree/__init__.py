@@ -13,12 +13,35 @@ from metaround.relaxation import Relaxation
 
 
 class SpanningTree(Problem):
-    """Choose edges, the coordinates, that connect all the nodes without a cycle.
+    """Choose edges that connect all the nodes without a cycle. Each edge is a coordinate.
 
-    `graph` is a networkx graph or a list of edges, and the attribute `weight` holds the costs.
-    The relaxation is the hull of the trees, so the one oracle, "exact" (Kruskal), has both
-    ratios 1, and every point of it has an exact lottery.
+    The relaxation is the hull of the trees, so every point of it has an exact lottery:
 
+        x >= 0,  sum of x = nodes - 1,  sum of x among any k nodes <= k - 1
+
+    The one oracle, "exact", is Kruskal's algorithm. It takes losses of any sign.
+
+    Parameters
+    ----------
+    graph
+        An undirected networkx graph, or a list of ``(u, v)`` or ``(u, v, weight)``.
+    weight
+        The edge attribute that holds the costs. If no edge has "weight", each costs 1.
+
+    Attributes
+    ----------
+    nodes
+        The names of the nodes.
+
+    Raises
+    ------
+    InfeasibleError
+        If the graph is not connected.
+    MetaroundError
+        If the graph is directed or has no edges, or only some of its edges have a weight.
+
+    Examples
+    --------
     >>> ring = SpanningTree([("a", "b", 1), ("b", "c", 5), ("c", "a", 2)])
     >>> ring.oracle()(ring.cost), ring.relaxation.project([1, 1, 0.5])
     (array([1., 0., 1.]), array([0.83333333, 0.83333333, 0.33333333]))
