@@ -2,7 +2,6 @@
 
 import time
 import warnings
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 from unittest.mock import patch
@@ -12,41 +11,42 @@ import numpy as np
 import metaround as mr
 from benchmarks.report import geometric_mean, median_time
 from metaround.arrays import Vector
-from metaround.rounding.methods import METHODS, boosting
+from metaround.rounding.methods import METHODS
+from metaround.rounding.methods.erlp import erlp
 from metaround.rounding.methods.lp import lp
+from metaround.rounding.methods.softboost import softboost
+from metaround.solvers.entropy import EntropyProgram, Optimum
 
 MARGIN = 1.01
 REPEATS = 21  # Or as many as fit in two seconds.
 HEAT = 5.0  # Seconds for which each form of a baseline runs before the slower is dropped.
 
 
-def _through_cvxpy(method: Callable[..., None]) -> Callable[..., None]:
-    def least_entropy(units, cost, weight, rows, limits, *, equal):
-        import cvxpy as cp
+def _in_cvxpy(program: EntropyProgram) -> Optimum | None:
+    """`least_entropy`, as one would write it from the papers."""
+    import cvxpy as cp
 
-        z = cp.Variable(len(cost))
-        entropy = cp.sum(cp.entr(cp.multiply(units, z[: len(units)])))
-        parts = [rows[:equal] @ z == limits[:equal], rows[equal:] @ z <= limits[equal:]]
-        model = cp.Problem(cp.Minimize(cost @ z - weight * entropy), parts)
-        try:
-            with warnings.catch_warnings(action="ignore"):  # Both forms accept inaccuracy.
-                model.solve(cp.CLARABEL)
-        except cp.SolverError:
-            return None
-        if z.value is None:
-            return None
-        prices = np.concatenate([part.dual_value for part in parts])
-        return boosting._Optimum(z.value, prices, model.solution.opt_val)
-
-    return patch.object(boosting, "_least_entropy", least_entropy)(method)
+    cost, weight, units, equal, at_most = program
+    z = cp.Variable(len(cost))
+    entropy = cp.sum(cp.entr(cp.multiply(units, z[: len(units)])))
+    parts = [equal.rows @ z == equal.sides, at_most.rows @ z <= at_most.sides]
+    model = cp.Problem(cp.Minimize(cost @ z - weight * entropy), parts)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Both forms accept inaccuracy.
+            model.solve(cp.CLARABEL)
+    except cp.SolverError:
+        return None
+    if z.value is None:
+        return None
+    return Optimum(z.value, model.solution.opt_val, parts[1].dual_value)
 
 
 # Forms that users have no reason to choose, but that a fair race must try.
 EXTRA_FORMS = {
     "lp, plain duals": partial(lp, smoothing=0.0),
-    "softboost, paper's form": partial(boosting.softboost, paper=True),
-    "erlp in cvxpy": _through_cvxpy(boosting.erlp),
-    "softboost in cvxpy": _through_cvxpy(boosting.softboost),
+    "softboost, paper's form": partial(softboost, paper=True),
+    "erlp in cvxpy": partial(erlp, solve=_in_cvxpy),
+    "softboost in cvxpy": partial(softboost, solve=_in_cvxpy),
 }
 FORMS = {
     "lp": ("lp", "lp, plain duals"),

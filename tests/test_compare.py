@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 import metaround as mr
 from metaround.cli import main
+from metaround.rounding.methods import METHODS
 from tests.truth import point_in, random_matrix
 
 
@@ -18,7 +19,7 @@ def test_the_entries_are_those_of_the_methods_own_runs(sign):
     matrix = random_matrix(rng, 20, 20, 3)
     problem, x = (mr.SetCover if sign > 0 else mr.SetPacking)(matrix), point_in(rng, matrix, sign)
     race = mr.compare(x, problem, time_limit=None)
-    assert race.to_frame().index.tolist() == ["auto", "lp", "erlp", "softboost"]
+    assert race.to_frame().index.tolist() == list(METHODS)
     for entry in race.entries:
         alone = mr.metaround(x, problem, method=entry.method)
         assert (entry.beta, entry.oracle_calls) == (alone.beta, alone.oracle_calls)
@@ -42,7 +43,7 @@ def test_the_command_prints_and_plots(tmp_path):
     path.write_text("3 3\n1 1 1\n2 1 2\n2 2 3\n2 1 3\n")
     result = CliRunner().invoke(main, ["compare", str(path), "--json", "--plot", str(plot)])
     betas = [entry["beta"] for entry in json.loads(result.stdout)["entries"]]
-    assert betas == pytest.approx([4 / 3] * 4, abs=0.01)
+    assert betas == pytest.approx([4 / 3] * len(METHODS), abs=0.01)
     assert plot.read_bytes().startswith(b"\x89PNG")
     text = CliRunner().invoke(main, ["compare", str(path), "--method", "lp"]).stdout
     assert "1.3333" in text and "erlp" not in text

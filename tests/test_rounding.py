@@ -10,7 +10,7 @@ from hypothesis import given, settings
 import metaround as mr
 from metaround.problems.set_cover.lp_rounding import above_threshold
 from metaround.rounding.engine.driver import run_engine
-from metaround.rounding.methods import auto
+from metaround.rounding.methods import METHODS, auto
 from metaround.rounding.run import Run
 from metaround.rounding.search import Search
 from tests.truth import (
@@ -22,7 +22,6 @@ from tests.truth import (
     solutions_of,
 )
 
-METHODS = ("auto", "lp", "erlp", "softboost")
 ORACLES = ("greedy", "lp-rounding", "exact")
 
 
@@ -109,17 +108,17 @@ def test_tiny_entries_cost_little(sign, n):
     problem, _ = sized(2 * n, sign)
     rng = np.random.default_rng(1)
     x = problem.relaxation.minimize(sign * rng.uniform(1, 2, 2 * n))
-    dusty = np.where(x > 0, x, 10 ** rng.uniform(-8, -3, 2 * n))
+    with_tiny = np.where(x > 0, x, 10 ** rng.uniform(-8, -3, 2 * n))
     if sign < 0:
-        x, dusty = 0.99 * x, 0.99 * dusty
-    clean, lottery = mr.metaround(x, problem), mr.metaround(dusty, problem)
+        x, with_tiny = 0.99 * x, 0.99 * with_tiny
+    clean, lottery = mr.metaround(x, problem), mr.metaround(with_tiny, problem)
     assert_certified(lottery, problem, sign)
     assert lottery.stopped == "converged"
     assert lottery.beta == pytest.approx(clean.beta, rel=0.03)
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_packing_holds_its_dust(method):
+def test_a_packing_holds_its_tiny_entries(method):
     packing = mr.SetPacking([[1, 1, 1, 0], [0, 0, 1, 1]])
     x, seen = np.array([0.5, 0.4, 1e-8, 1e-5]), []
     lottery = mr.metaround(x, packing.oracle("exact"), method=method, callback=seen.append)
@@ -129,7 +128,7 @@ def test_a_packing_holds_its_dust(method):
     assert mr.metaround(x, packing, method=method, target=1.05).beta >= 1.05
 
 
-def test_a_packing_that_cannot_hold_its_dust_has_beta_0():
+def test_a_packing_that_cannot_hold_its_tiny_entries_has_beta_0():
     lottery = mr.metaround([1, 1e-4], lambda gain: [1, 0], mode="pack")
     assert lottery.beta == 0
 

@@ -104,6 +104,12 @@ class Search:
         self._dense[: self.n] = solution
         return add(self.pool, self._dense), cost
 
+    def distribution_of(self, loss: Vector) -> Vector:
+        """x·ℓ for a solver's |ℓ|, made positive and to sum to 1, as `ask` takes it."""
+        distribution = np.maximum(self.x * loss, 1e-300)
+        distribution /= distribution.sum()
+        return distribution
+
     def ratios(self, k: int) -> Vector:
         """c / x for solution k of the pool. Its product with a distribution is the cost."""
         return expand(self.pool, k, self.n) * self.scale

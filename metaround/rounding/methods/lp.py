@@ -1,4 +1,11 @@
-"""Column generation on a warm linear program."""
+"""Column generation on the linear program
+
+    minimise β  subject to  Σ λ_c·c / x ≤ β in each coordinate,  Σ λ_c = 1,  λ ≥ 0
+
+over the solutions c in the pool. Its dual is a loss ℓ with ℓ·x = 1. That loss jumps from round to
+round, so the oracle is asked at a mix of it and the best loss so far (Wentges's smoothing). The
+best loss is the one whose answer cost most.
+"""
 
 import numpy as np
 
@@ -8,11 +15,52 @@ from metaround.rounding.search import Search, StalledError
 from metaround.solvers.highs import Status, new_model, run
 
 _PRIMAL_SIMPLEX = 4
-_LONG = 300_000  # Entries, from which even a warm solve may take a good part of a second.
+_LONG = 300_000
+"""Entries, from which even a warm solve may take a good part of a second."""
+
+SMOOTHING = 0.8
+"""The best loss's part of the mix. Without it, the method needs more calls."""
+
+SMOOTHING_IF_COSTLY = 0.5
+"""Less for a costly oracle, since smooth losses make a solver's work harder."""
+
+
+def lp(search: Search, smoothing: float | None = None) -> None:
+    declared = search.checked.declared
+    if smoothing is None:
+        smoothing = SMOOTHING_IF_COSTLY if declared.costly else SMOOTHING
+    master = Master(search)
+    best, best_cost = np.full(search.n, 1 / search.n), search.worst_ratio
+    while True:
+        # 1. Solve the LP over the pool. No lottery beats the cost of an exact oracle's answer.
+        beta, dual = master.solve()
+        tolerance = search.tolerance / 100
+        if declared.exact and beta - best_cost <= tolerance:
+            return
+
+        # 2. Ask until an answer can lower β. Each miss shifts the mix towards the dual.
+        for attempt in range(1, 1000):
+            part = max(0.0, 1 - attempt * (1 - smoothing) - 1e-12)
+            distribution, size = part * best + (1 - part) * dual, search.size
+            k, cost = search.ask(distribution)
+            if cost > best_cost:
+                best, best_cost = distribution, cost
+            if k == size and search.ratios(k) @ dual < beta - tolerance:
+                break
+            search.report()
+
+            # 3. Stop when the dual itself brings nothing.
+            if part == 0:
+                master.solve()
+                return
 
 
 class Master:
-    """The best lottery over a search's pool: minimise t with ``scale * mean <= t``."""
+    """The LP above, kept warm as a search's pool grows.
+
+    It has a row for each coordinate, and a last one for Σ λ = 1. Its first column is β, and each
+    of the others is a λ_c.
+    """
 
     def __init__(self, search: Search) -> None:
         self._search = search
@@ -23,12 +71,12 @@ class Master:
         if np.abs(search.scale).max() > 1e5:  # A weight below the usual tolerance then matters.
             self._model.setOptionValue("primal_feasibility_tolerance", 1e-10)
         lower, upper = np.full(n + 1, -np.inf), np.zeros(n + 1)
-        lower[n] = upper[n] = 1.0  # The weights' sum.
+        lower[n] = upper[n] = 1.0
         self._model.addRows(n + 1, lower, upper, 0, np.zeros(n + 1, np.int32), [], [])
         self._model.addCol(1.0, -np.inf, np.inf, n, np.arange(n, dtype=np.int32), -np.ones(n))
 
     def solve(self) -> tuple[float, Vector]:
-        """Offer the best lottery to the search; return its level, and the share that proves it."""
+        """Offer the best lottery to the search; return its β, and the dual as a distribution."""
         search, model = self._search, self._model
         for k in range(self._columns, search.size):
             column = np.append(search.ratios(k), 1.0)
@@ -44,36 +92,7 @@ class Master:
         if status != Status.kOptimal:
             raise StalledError
         solution = model.getSolution()
-        values = np.array(solution.col_value)
-        share = np.maximum(-np.array(solution.row_dual)[:-1], 0.0)
-        search.offer(values[1:])
-        return float(values[0]), share / share.sum()
-
-
-def lp(search: Search, smoothing: float | None = None) -> None:
-    """Price at a mix of the master's dual and the best dual so far (Wentges's smoothing).
-
-    An answer that the master cannot use shifts the mix towards the master's dual. The search
-    ends only when that dual itself brings nothing.
-    """
-    if smoothing is None:  # Smooth losses make a solver's work harder.
-        smoothing = 0.5 if search.checked.declared.costly else 0.8
-    master = Master(search)
-    centre, bound = np.full(search.n, 1 / search.n), search.worst_ratio
-    while True:
-        level, dual = master.solve()
-        tolerance = search.tolerance / 100
-        if search.checked.declared.exact and level - bound <= tolerance:
-            return
-        for misses in range(1, 1000):
-            pull = max(0.0, 1 - misses * (1 - smoothing) - 1e-12)
-            share, size = pull * centre + (1 - pull) * dual, search.size
-            k, value = search.ask(share)
-            if value > bound:
-                centre, bound = share, value
-            if k == size and search.ratios(k) @ dual < level - tolerance:
-                break
-            search.report()
-            if pull == 0:
-                master.solve()
-                return
+        beta, *weights = solution.col_value
+        dual = np.maximum(-np.array(solution.row_dual)[:-1], 0.0)
+        search.offer(np.array(weights))
+        return float(beta), dual / dual.sum()
