@@ -1,11 +1,17 @@
-"""Matching names as people write them, in a file or in Python, to a problem's own."""
+"""Matching names as people write them, in a file or in Python, to a problem's own.
+
+Coordinates, the values of features, the titles of columns and sheets are all found here.
+"""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Sequence
 
 from metaround.lazy import cached_property
 from metaround.text import quoted, shortened
+
+_WHOLE_NUMBER = re.compile(r"^(-?\d+)\.0+$")
 
 
 def fold(name: str) -> str:
@@ -37,10 +43,24 @@ class Labels:
         i = self._exact.get(name)
         return self._folded.get(fold(name)) if i is None else i
 
-    def find_pair(self, first: str, second: str) -> int | None:
-        """The label "first-second"; failing that, "second-first", as an edge has two ends."""
-        i = self.find(f"{first}-{second}")
-        return self.find(f"{second}-{first}") if i is None else i
+    def find_all(self, name: str) -> list[int]:
+        """Every label that `name` could mean, where labels may repeat, as titles do."""
+        if name in self._exact:
+            return [i for i, label in enumerate(self.names) if label == name]
+        key = fold(name)
+        return [i for i, label in enumerate(self.names) if fold(label) == key]
+
+    def find_parts(self, *parts: str) -> int | None:
+        """The label of one name or of a pair. An edge has two ends, so "a-b" is also "b-a"."""
+        i = self.find("-".join(parts))
+        return self.find("-".join(reversed(parts))) if i is None else i
+
+    def find_cells(self, *cells: str) -> int | None:
+        """As `find_parts`, and 1.0 is also the name 1: so pandas saves a column with a gap."""
+        i = self.find_parts(*cells)
+        if i is not None:
+            return i
+        return self.find_parts(*(_WHOLE_NUMBER.sub(r"\1", cell) for cell in cells))
 
     def unknown(self, name: str) -> str:
         """A message for a name that matches no label."""

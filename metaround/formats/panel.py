@@ -119,7 +119,7 @@ def _values(table: Table, feature: str, known: list[str]) -> list[str]:
     labels, cells = Labels(known), table.column(feature)
     spelling = {}
     for cell in dict.fromkeys(cells):
-        if (i := labels.find(cell)) is None and (i := labels.find(cell.removesuffix(".0"))) is None:
+        if (i := labels.find_cells(cell)) is None:
             how = "" if cell else f", as in {feature},,0,1"
             raise table.error(
                 cells.index(cell),

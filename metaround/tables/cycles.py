@@ -1,17 +1,16 @@
 """Putting rounds in order by labels that start again, as weeks 51, 52, 1 and days 30.11, 1.12."""
 
 import re
-from datetime import date
 from itertools import pairwise
 
 import numpy as np
 
 from metaround.arrays import Vector
+from metaround.tables.dates import days_of_a_year
 from metaround.tables.numbers import is_number, is_whole
 from metaround.tables.table import Table
 from metaround.text import quoted
 
-_DAY_AND_MONTH = re.compile(r"(\d\d?)([./])(\d\d?)\.?")
 _YEAR_AND_PART = re.compile(r"(?P<year>\d{4})[.,](?P<part>\d\d?)")
 _PART_AND_YEAR = re.compile(r"(?P<part>\d\d?)[.,](?P<year>\d{4})")
 _DAYS = 366
@@ -64,8 +63,8 @@ def is_newest_first(columns: dict[str | None, list[str]]) -> bool:
 
 def _readings(table: Table, column: int, unit: str) -> list[Reading]:
     labels = table.column(column)
-    if unit in ("date", "day") and (days := _days_of_a_year(labels)):
-        return [(values, _DAYS) for values in days]
+    if unit in ("date", "day") and (orders := days_of_a_year(labels)):
+        return [(np.array([float(day.toordinal()) for day in days]), _DAYS) for days in orders]
     for pattern in (_YEAR_AND_PART, _PART_AND_YEAR) if unit not in ("year", "time") else ():
         if all(found := list(map(pattern.fullmatch, labels))):
             values = [100.0 * int(one["year"]) + int(one["part"]) for one in found if one]
@@ -74,22 +73,6 @@ def _readings(table: Table, column: int, unit: str) -> list[Reading]:
         return []
     numbers = table.numbers(column)
     return [(numbers, max(_LENGTHS.get(unit, _SHORTEST), float(numbers.max())))]
-
-
-def _days_of_a_year(labels: list[str]) -> list[Vector]:
-    """The labels as days of a leap year, day first and month first, where all are such dates."""
-    parts = [found.groups() for label in labels if (found := _DAY_AND_MONTH.fullmatch(label))]
-    if len(parts) < len(labels):
-        return []
-    readings = []
-    for step in (1, -1):
-        pairs = [(int(first), int(last))[::step] for first, _, last in parts]
-        try:
-            days = [date(2000, month, day).toordinal() for day, month in pairs]
-        except ValueError:
-            continue
-        readings.append(np.array(days, dtype=np.float64))
-    return readings
 
 
 def _unwrapped(values: Vector, length: float) -> Vector | None:

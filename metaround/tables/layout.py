@@ -10,7 +10,7 @@ from itertools import chain, islice
 from metaround.errors import MetaroundError
 from metaround.labels import fold
 from metaround.tables.inputs import Inputs, TableFile, content_of
-from metaround.tables.names import title_of
+from metaround.tables.names import columns_called
 from metaround.tables.numbers import is_number
 from metaround.tables.spreadsheets import sheet_records
 from metaround.tables.table import JOINT, Table
@@ -52,8 +52,8 @@ def _without_ignored(grid: Table) -> Table:
     file.inputs.titles.update(dict.fromkeys(filter(None, titles)))
     dropped: set[int] = set()
     for given in file.inputs.ignore:
-        whole = _called(titles, given)
-        found = [whole] if whole else [_called(titles, part) for part in given.split(",")]
+        whole = columns_called(titles, given)
+        found = [whole] if whole else [columns_called(titles, part) for part in given.split(",")]
         dropped.update(*found)
         if all(found):
             file.inputs.used["ignore", given] = file
@@ -63,14 +63,6 @@ def _without_ignored(grid: Table) -> Table:
         raise grid.error(0, "--ignore leaves no column to read.")
     file.ignored.update(dict.fromkeys(titles[j] for j in sorted(dropped)))
     return grid.select([j for j in range(len(titles)) if j not in dropped])
-
-
-def _called(titles: list[str], name: str) -> list[int]:
-    """The columns of this title: exactly, or else in any case, or else with a unit."""
-    for spell in (str.strip, fold):
-        if found := [j for j, title in enumerate(titles) if spell(title) == spell(name)]:
-            return found
-    return [j for j, title in enumerate(titles) if title_of(title) == fold(name)]
 
 
 class _Known:

@@ -2,7 +2,7 @@
 
 import re
 
-from metaround.labels import fold
+from metaround.labels import Labels, fold
 
 # Column titles that say what a column holds.
 NAME_WORDS = ("name", "id", "label", "coordinate", "variable", "set", "item", "expert", "key")
@@ -34,6 +34,16 @@ def title_of(cell: str) -> str:
     'weight'
     """
     return re.sub(r" ?[(\[][^()\[\]]{1,20}[)\]]$", "", fold(cell))
+
+
+def columns_called(titles: list[str], name: str) -> list[int]:
+    """The columns of this title: as `Labels` finds it, or else without their units.
+
+    >>> columns_called(["Weight (kg)", "cost", "Cost"], "weight"), columns_called(["a", "A"], "A")
+    ([0], [1])
+    """
+    name = name.strip()
+    return Labels(titles).find_all(name) or Labels(list(map(title_of, titles))).find_all(name)
 
 
 def words_of(title: str) -> str:

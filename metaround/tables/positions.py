@@ -1,6 +1,5 @@
 """Which coordinate each column of a wide table, or each row of a long one, belongs to."""
 
-import re
 from itertools import islice, pairwise
 
 import numpy as np
@@ -97,8 +96,8 @@ def _key(table: Table, labels: Labels, columns: list[int]) -> tuple[int, ...]:
 
     def merit(key: tuple[int, ...]) -> tuple[bool, bool, int]:
         title = fold(table.header[key[0]])
-        finder = labels.find if len(key) == 1 else labels.find_pair
-        found = {finder(*names) for names in zip(*(cells[j] for j in key), strict=True)} - {None}
+        rows = zip(*(cells[j] for j in key), strict=True)
+        found = {labels.find_parts(*names) for names in rows} - {None}
         return bool(found) and title not in VALUE_WORDS, title in NAME_WORDS, len(found)
 
     keys: list[tuple[int, ...]] = [(j,) for j in cells]
@@ -113,13 +112,10 @@ def _key(table: Table, labels: Labels, columns: list[int]) -> tuple[int, ...]:
 
 def row_positions(table: Table, key: tuple[int, ...], labels: Labels) -> Indices:
     """The label that each row names in the columns `key`."""
-    finder = labels.find if len(key) == 1 else labels.find_pair
     names = list(map(JOINT.join, zip(*(table.names(j) for j in key), strict=True)))
     found = dict.fromkeys(names, 0)
     for name in found:
-        position = finder(*name.split(JOINT))
-        if position is None:  # A column of whole numbers with a gap in it is saved as 1.0, 2.0.
-            position = finder(*(re.sub(r"^(\d+)\.0+$", r"\1", part) for part in name.split(JOINT)))
+        position = labels.find_cells(*name.split(JOINT))
         if position is None:
             raise table.error(names.index(name), labels.unknown(name.replace(JOINT, "-")))
         found[name] = position

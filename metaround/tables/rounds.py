@@ -9,7 +9,7 @@ import numpy as np
 from metaround.arrays import Indices
 from metaround.labels import Labels, listed
 from metaround.tables.cycles import is_newest_first, sort_keys
-from metaround.tables.dates import iso_text, moments, readings, sortable
+from metaround.tables.dates import are_dates, iso_text, moments, sortable
 from metaround.tables.names import is_unnamed, title_of
 from metaround.tables.numbers import is_number, is_whole
 from metaround.tables.positions import first_repeat
@@ -44,7 +44,7 @@ class Rounds:
 
 def is_dated(cell: str) -> bool:
     """Whether `cell` is a date and could not be a number."""
-    return not is_number(cell) and bool(readings(cell))
+    return not is_number(cell) and are_dates([cell])
 
 
 def unit_of(title: str) -> str | None:
@@ -121,7 +121,7 @@ def _with_whole_dates(
         return cells
     parts = [cells[by_unit[unit]] for unit in ("year", "month", "day")]
     dates = list(map("-".join, zip(*parts, strict=True)))
-    is_whole_date = all(len(year) == 4 for year in parts[0]) and all(map(readings, set(dates)))
+    is_whole_date = all(len(year) == 4 for year in parts[0]) and are_dates(dates)
     return {by_unit["day"]: dates} if is_whole_date else cells
 
 
@@ -129,7 +129,7 @@ def _by_date(
     table: Table, cells: dict[int, list[str]], units: dict[int, str | None]
 ) -> Rounds | None:
     for j, column in cells.items():
-        coded = units[j] in _DATE_WORDS and all(map(readings, set(column)))
+        coded = units[j] in _DATE_WORDS and are_dates(column)
         if coded or any(map(is_dated, column[:20])):
             for clock in cells.values():
                 if clock is not column and ":" in clock[0] and not is_dated(clock[0]):

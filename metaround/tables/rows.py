@@ -38,15 +38,28 @@ from metaround.text import FilePath, quoted
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Rounds × coordinates, oldest first, with each round's ISO date and line in the file."""
+    """The rounds of a table, oldest first.
+
+    Attributes
+    ----------
+    values
+        A row for each round, and a column for each coordinate.
+    labels
+        The name of each column.
+    lines
+        For each round, its first line in the file.
+    rounds
+        What the file calls the rounds; None if it has no dates or other labels for them.
+    """
 
     values: Vector
     labels: list[str]
     lines: list[int]
-    rounds: Rounds | None  # What the file calls them.
+    rounds: Rounds | None
 
     @property
     def dates(self) -> list[str] | None:
+        """Each round's date in ISO 8601, such as 2024-01-31; None if the file has no dates."""
         return self.rounds.texts if self.rounds and self.rounds.moments else None
 
 
@@ -58,12 +71,37 @@ def read_rows(
     gains: bool | None = None,
     encoding: str | None = None,
 ) -> Rows:
-    """Read a row of numbers for each round, with columns in the order of `labels`.
+    """Read a table of losses or gains: one number for each coordinate in each round.
 
-    The file is wide (a column for each label) or long (date, name, value). Rows that have
-    dates or round numbers are put in that order. With `allow_missing`, a value that is empty
-    or absent is NaN. If `labels` is None, the file's own names are taken. It logs what it read,
-    and from `gains` whether more is better.
+    The table is wide, with a column for each coordinate, or long, with rows of date, name and
+    value. Rounds that have dates or numbers are put oldest first. What was read is logged to the
+    `metaround` logger, at the level INFO.
+
+    Parameters
+    ----------
+    path
+        A CSV or TSV file, which may be gzipped, or an xlsx workbook.
+    labels
+        The names of the coordinates, in the order that the result's columns should have. By
+        default they are the file's own.
+    allow_missing
+        Give NaN for a value that is empty or absent, instead of refusing it.
+    gains
+        Whether more is better. This only goes into the log.
+    encoding
+        The code page of a file that is not Unicode, such as "cp1250". Without it, such a file is
+        read as Windows-1252, with a warning.
+
+    Returns
+    -------
+    Rows
+        The numbers as `values`, with a row for each round, and their `labels` and `dates`.
+
+    Raises
+    ------
+    MetaroundError
+        If a name is unknown or repeated, if a value is missing or no number, or if the table
+        could be read in two ways. The message names the line and the remedy.
     """
     if encoding is not None:
         path = Inputs({"encoding": encoding}).open(path)

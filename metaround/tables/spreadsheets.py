@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 from metaround.errors import MetaroundError
-from metaround.labels import fold, listed
+from metaround.labels import Labels, listed
 from metaround.limits import MAX_FILE_BYTES, require_at_most
 from metaround.tables.inputs import TableFile
 from metaround.tables.names import title_of
@@ -88,13 +88,12 @@ class _Workbook:
     def _named(self, merit: Merit) -> str | None:
         """Of the user's sheets that are not another table's, the one most like this table."""
         file = self._file
-        spelling = {fold(name): name for name in self._names}
+        sheets = Labels(self._names)
         taken = {other.sheet for other in file.sharers()}
         asked = {
-            name: given
+            self._names[i]: given
             for given in file.inputs.sheets
-            if (name := given if given in self._names else spelling.get(fold(given)))
-            and name not in taken
+            if (i := sheets.find(given)) is not None and self._names[i] not in taken
         }
         names = list(asked)
         if file.signs and None in taken:  # Leave the others to a table that has no sheet yet.

@@ -10,10 +10,10 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
-from metaround.labels import Labels, fold, listed
+from metaround.labels import fold, listed
 from metaround.limits import MAX_CELLS, MAX_LOSS, require_at_most
 from metaround.tables.inputs import TableFile
-from metaround.tables.names import is_unnamed, title_of
+from metaround.tables.names import columns_called, is_unnamed
 from metaround.tables.numbers import is_error, is_missing, parse_number
 from metaround.tables.writing import unguard
 from metaround.text import line_error, quoted
@@ -112,15 +112,12 @@ class Table:
 
     def find(self, *names: str) -> int | None:
         """The column that has the first of `names` that any has, whatever its case or unit."""
-        titles, bare = Labels(self.header), [title_of(title) for title in self.header]
         for name in names:
-            j = titles.find(name)
-            if j is not None and self.header.count(self.header[j]) == 1:
-                return j
-            if any(name in Labels([title]) for title in self.header):
+            found = columns_called(self.header, name)
+            if len(found) == 1:
+                return found[0]
+            if found and fold(self.header[found[0]]) == fold(name):  # Units would tell them apart.
                 raise self.error(None, f"two columns are called {quoted(name)}. Rename one.")
-            if bare.count(fold(name)) == 1:
-                return bare.index(fold(name))
         return None
 
     def index(self, *names: str) -> int:

@@ -132,7 +132,7 @@ def _is_wide(grid: Table, labels: Labels) -> bool:
         return 2 * len(named) >= len(top) - 1 and (len(grid) == 2 or not any(map(is_number, top)))
     if len(grid) != 2 or len(named) < len(top) - (not is_number(top[0]) and len(top) == 3):
         words = [cell for cell in top if not is_number(cell)]
-        return len(words) == len(top) and len(named) >= 2 and labels.find_pair(*top[:2]) is None
+        return len(words) == len(top) and len(named) >= 2 and labels.find_parts(*top[:2]) is None
     below = grid.row(1)
     if len(top) == 2 and is_number(top[1]) and below[0] in labels and below[0] != top[0]:
         raise grid.error(
@@ -156,11 +156,11 @@ def _is_matrix(grid: Table, labels: Labels) -> bool:
     top = grid.row(0)
     if len(grid) < 2 or len(top) < 3 or is_number(top[0]):
         return False
-    if len(top) == 3 and labels.find_pair(top[0], top[1]) is not None and is_number(top[2]):
+    if len(top) == 3 and labels.find_parts(top[0], top[1]) is not None and is_number(top[2]):
         return False
     sides = grid.column(0)[1:200]
-    paired = [any(labels.find_pair(a, b) is not None for a in sides) for b in top[1:200]]
-    return paired[0] or (any(paired) and labels.find_pair(*grid.row(1)[:2]) is None)
+    paired = [any(labels.find_parts(a, b) is not None for a in sides) for b in top[1:200]]
+    return paired[0] or (any(paired) and labels.find_parts(*grid.row(1)[:2]) is None)
 
 
 def _matrix(table: Table, labels: Labels) -> _Found:
@@ -171,7 +171,7 @@ def _matrix(table: Table, labels: Labels) -> _Found:
     given: dict[int, float] = {}
     for row, side in enumerate(sides):
         for top, value in zip(body.header, cells[row].tolist(), strict=True):
-            i = labels.find_pair(side, top) if value == value else None
+            i = labels.find_parts(side, top) if value == value else None
             if value != value or (value == 0 and (i is None or i in given)):
                 continue
             if i is None:
@@ -221,7 +221,7 @@ def _long_table(grid: Table, labels: Labels) -> Table:
         titled = all(is_unnamed(cell) or fold(cell) in NAME_WORDS + VALUE_WORDS for cell in row)
         if titled or (is_unnamed(row[0]) and row[1:] == ["0"]):  # pandas calls a Series "0".
             return grid.with_header(i)
-        pair = labels.find_pair(row[0], row[1]) is not None
+        pair = labels.find_parts(row[0], row[1]) is not None
         numeric = any(map(is_number, row))
         if (
             pair
