@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 import metaround as mr
-from metaround.online.learners.leaders.perturbed import LazyLeader
+from metaround.online.learners.fll import LazyLeader
 
 LAWS = ["cube", "l1-exponential", "ball", "l2-exponential"]
 LOSSES = np.tile([[0.7, 0.0, 0.2], [0.0, 0.5, 0.4], [0.8, 0.1, 0.0]], (4, 1))
@@ -62,14 +62,14 @@ def test_lazy_total_keeps_the_law_of_the_noise(law):
 
 @pytest.mark.parametrize("law", LAWS)
 def test_a_wrong_reflection_fails_that_test(law, monkeypatch):
-    learn = LazyLeader._learn
+    learn = LazyLeader.learn
 
     def reflect_about_the_old_total(self, loss):
         learn(self, loss)
         if self._held is None:
             self._vectors[1] -= loss
 
-    monkeypatch.setattr(LazyLeader, "_learn", reflect_about_the_old_total)
+    monkeypatch.setattr(LazyLeader, "learn", reflect_about_the_old_total)
     found = last_noises(Spy(), 500, perturbation=law, eps=0.8)
     assert agreement(found, noise(law, 0.8, 20_000)) < 0.001
 
@@ -137,12 +137,12 @@ def test_weighted_majority_is_the_leader_under_gumbel_noise():
     for loss in LOSSES:
         learner.update(loss)
     total = LOSSES.sum(axis=0)
-    assert learner.chances() == pytest.approx(0.7**total / (0.7**total).sum())
+    assert learner.algorithm.chances() == pytest.approx(0.7**total / (0.7**total).sum())
     gumbel = np.random.default_rng(0).gumbel(size=(100_000, 3)) / -np.log(0.7)
     leaders = np.bincount((total - gumbel).argmin(axis=1)) / 100_000
-    assert learner.chances() == pytest.approx(leaders, abs=0.007)
+    assert learner.algorithm.chances() == pytest.approx(leaders, abs=0.007)
     drawn = 0
     for _ in range(3000):
         drawn += learner.predict()
         learner.update(np.zeros(3))
-    assert stats.chisquare(drawn, 3000 * learner.chances()).pvalue > 0.001
+    assert stats.chisquare(drawn, 3000 * learner.algorithm.chances()).pvalue > 0.001

@@ -9,7 +9,8 @@ from scipy.stats import chisquare
 import metaround as mr
 from benchmarks._streams import RULES, drifting, independent, punishing, random_cover, switching
 from metaround.online.learners.auto import adahedge
-from metaround.online.learners.drawing import couple
+from metaround.online.parts.drawing import couple
+from metaround.online.state import Randomness
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +28,8 @@ def trace(problem, losses, **options):
     learner, rows = mr.learner(problem, "metarounded", **options), []
     for t, loss in enumerate(losses, 1):
         learner.predict()
-        rows.append((learner.point, learner.rounder.target(learner.point, t), learner.mean))
+        target = learner.algorithm.rounder.target(learner.point, t)
+        rows.append((learner.point, target, learner.algorithm.mean))
         learner.update(loss)
     return learner, *np.array(rows).transpose(1, 0, 2)
 
@@ -39,7 +41,7 @@ def test_the_regret_inequality_holds_and_fails_for_a_learner_that_never_moves(co
 
     for table in (losses, np.tile(leader.decisions[[0]].toarray(), (2000, 1))):
         learner, points, targets, means = trace(cover, table)
-        totals, radius = table.sum(axis=0), learner.descent.radius
+        totals, radius = table.sum(axis=0), learner.algorithm.descent.radius
         best = cover.relaxation.minimize(totals + 1e-3)  # Of tied optima, a small one.
         farthest = ((points - best) ** 2).sum(axis=1).max()
         regret = (farthest / (2 * radius) + radius) * np.sqrt((table**2).sum())
@@ -55,7 +57,7 @@ def test_the_regret_inequality_holds_and_fails_for_a_learner_that_never_moves(co
 def test_entropic_regret(cover):
     losses = punishing(cover, 600)
     learner, points, _, _ = trace(cover, losses, descent="entropic", size=20)
-    totals, descent = losses.sum(axis=0), learner.descent
+    totals, descent = losses.sum(axis=0), learner.algorithm.descent
     regret = (points * losses).sum() - cover.relaxation.minimize(totals) @ totals
     assert regret <= 2 * np.sqrt(descent.range * (20 + (points * losses**2).sum()))
 
@@ -110,10 +112,11 @@ def test_a_skipped_rounding_is_charged_without_bias():
     for seed in range(40):
         learner = mr.learner(small)
         learner.restore(state)
-        learner.rng = np.random.default_rng(seed)
+        auto = learner.algorithm
+        auto.randomness = Randomness(seed)
         learner.predict()
-        mean, chance = learner.anchor.mean, learner._chance
-        charges[mean is None] = learner._anchor_charge(learner.anchor, losses[0]), mean
+        mean, chance = auto.anchor.mean, auto.asking_chance
+        charges[mean is None] = auto.anchor_charge(auto.anchor, losses[0]), mean
     (asked, mean), (skipped, _) = charges[False], charges[True]
     assert chance < 0.5
     assert chance * asked + (1 - chance) * skipped == pytest.approx(mean @ losses[0])
@@ -139,7 +142,8 @@ def test_lazy_play_saves_switches_at_the_same_expected_cost(cover):
 
 @pytest.mark.parametrize("problem", [random_cover(4, 7, 0.4), mr.Knapsack([3, 4, 5, 6, 2], 10)])
 def test_the_any_oracle_learners_keep_their_invariants(problem):
-    kkl, garber = (mr.learner(problem, name, horizon=60) for name in ("kkl", "garber"))
+    learners = [mr.learner(problem, name, horizon=60) for name in ("kkl", "garber")]
+    kkl, garber = (learner.algorithm for learner in learners)
     scaled, rng = kkl.alpha * solutions(problem), np.random.default_rng(0)
     assert kkl.radius**2 >= (solutions(problem) ** 2).sum(axis=1).max() - 1e-9
     for loss in independent(problem.n, 60):
@@ -149,8 +153,9 @@ def test_the_any_oracle_learners_keep_their_invariants(problem):
         assert vertex @ direction <= (scaled @ direction).min() + 1e-9
 
         before, reach = (kkl.point, garber.point), kkl.stretch * kkl.radius
-        kkl.update(loss), garber.update(loss)
-        kkl.predict(), garber.predict()
+        for learner in learners:
+            learner.update(loss)
+            learner.predict()
         gradient = problem.sign * loss / kkl.gradient_bound
         goal = before[0] - (kkl.stretch + 1) * kkl.radius / np.sqrt(60) * gradient
         slack = 2 * (kkl.stretch + 1) * kkl.radius**2 / 60
@@ -190,21 +195,19 @@ def test_bandits_use_only_what_they_may_see(name):
 def test_the_bandits_estimates_are_unbiased():
     small, loss = random_cover(4, 7, 0.4), independent(7, 1)[0]
     estimates = []
-    semi = mr.learner(small, "semi-bandit")
+    semi = mr.learner(small, "semi-bandit").algorithm
     semi.descent.step = lambda estimate, rate: estimates.append(estimate)
-    semi.predict()
-    choices = semi._lottery()
-    semi.mean = choices.mean
+    choices = semi.offer()
     for k in np.flatnonzero(choices.weights):
         semi._decision = choices.solution(k)
-        semi._learn(loss)
+        semi.learn(loss)
     expected = choices.weights[choices.weights > 0] @ np.array(estimates)
     assert expected == pytest.approx(loss * (choices.mean > 0))
 
-    full = mr.learner(small, "bandit", horizon=10**6)
+    full = mr.learner(small, "bandit", horizon=10**6).algorithm
     full.descent.step, full.rounds = estimates.append, 1
     estimates.clear()
-    for full._explored, full._decision in enumerate(full.basis):  # noqa: B020
-        full._learn(loss)
-    expected = full._exploration(1) * np.mean(estimates, axis=0)
+    for full.explored, full._decision in enumerate(full.basis):  # noqa: B020
+        full.learn(loss)
+    expected = full.gamma(1) * np.mean(estimates, axis=0)
     assert expected == pytest.approx(np.linalg.pinv(full.basis) @ full.basis @ loss)

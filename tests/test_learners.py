@@ -8,7 +8,7 @@ import pytest
 
 import metaround as mr
 from benchmarks._streams import RULES, independent, punishing, random_cover
-from metaround.online.learner import UnsuitableError
+from metaround.errors import UnsuitableError
 
 
 def cheapest_two(loss):
@@ -104,7 +104,7 @@ def test_auto_says_what_it_can_promise():
 )
 def test_auto_keeps_its_bound_on_networks_without_projecting_on_large_ones(problem, anchor):
     learner = mr.learner(problem)
-    assert (learner.anchor.name, learner.alpha) == (anchor, 1)
+    assert (learner.algorithm.anchor.name, learner.alpha) == (anchor, 1)
     auto, *rules = mr.backtest(problem, punishing(problem, 400), ["auto", *RULES])
     assert auto.cost < 0.8 * min(run.cost for run in rules)
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import metaround as mr
-from metaround.online.learners.leaders.counts import Grid
+from metaround.online.learners.lazy_trees import Grid
+from metaround.online.state import Randomness
 from metaround.problems.search_tree.optimal import parents_of
 from metaround.problems.search_tree.rotations import reshape
 
@@ -93,7 +94,7 @@ def test_rotations_reach_any_tree():
 def test_the_grid_is_uniform_and_moves_once_in_a_step():
     gaps, moves = [], []
     for seed in range(600):
-        grid = Grid(3, 5, np.random.default_rng(seed))
+        grid = Grid(3, 5, Randomness(seed))
         moves.append(sum(grid.add_one(key) for key in [0] * 11 + [1] * 2))
         gaps += (grid.weights - [11, 2, 0]).astype(int).tolist()
     assert set(gaps) == {1, 2, 3, 4, 5}

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import metaround as mr
 from metaround.cli import main
-from metaround.online.learners.rules import Discounted
+from metaround.online.learners.discounted import Discounted
 
 SETS = "set,item\na,x\na,z\nb,x\nb,y\nc,y\nc,z\n"
 
@@ -110,13 +110,13 @@ def test_an_empty_file_may_be_filled(files):
 
 def test_a_learner_that_could_not_be_loaded_is_not_saved():
     class Forgetful(Discounted):
-        def _learn(self, loss):
-            self.memory = 2 * loss
+        def learn(self, loss):
+            self.total = 2 * loss
 
     oracle = mr.Experts(2).oracle()
-    for learner in (Forgetful(oracle, 0), Discounted(oracle, 0, discount=0.5)):
+    for algorithm in (Forgetful(oracle, 0), Discounted(oracle, 0, discount=0.5)):
         with pytest.raises(mr.MetaroundError, match="cannot be saved"):
-            learner.save("new.json")
+            mr.Learner(algorithm).save("new.json")
     assert not Path("new.json").exists()
 
 

@@ -12,7 +12,7 @@ import pytest
 
 import metaround as mr
 from metaround import storage
-from metaround.online.learners.rules import Discounted
+from metaround.online.learners.discounted import Discounted
 from metaround.online.saving import read_state
 from tests.test_released_learners import CASES, FOLDER, PROBLEMS, loss
 
@@ -95,7 +95,7 @@ def test_a_row_may_carry_its_own_date_or_number(learner):
         learner.update(row)
         with pytest.raises(mr.MetaroundError, match="already seen"):
             learner.update(row)
-    assert learner.memory.tolist() == [8, 4]
+    assert learner.state()["memory"].tolist() == [8, 4]
 
 
 def test_a_date_given_both_ways_must_be_the_same(learner):
@@ -120,7 +120,7 @@ def interrupted(step, lines):
     left = iter(range(lines))
 
     def trace(frame, event, _):
-        if Path(frame.f_code.co_filename).parent.name not in ("online", "leaders", "rounding"):
+        if not {"online", "rounding"} & set(Path(frame.f_code.co_filename).parts[-3:]):
             return None
         if event == "line" and next(left, None) is None:
             raise KeyboardInterrupt
@@ -179,23 +179,23 @@ def test_a_failure_at_the_very_end_of_any_step_changes_nothing(case, monkeypatch
     learner = mr.learner(problem, spec)
 
     def fails_after(method, step):
-        before, real = as_lists(learner), getattr(type(learner), method)
+        before, real = as_lists(learner), getattr(type(learner.algorithm), method)
 
         def failing(*arguments):
             real(*arguments)
             raise MemoryError
 
         with monkeypatch.context() as patch, pytest.raises(MemoryError):
-            patch.setattr(type(learner), method, failing)
+            patch.setattr(type(learner.algorithm), method, failing)
             step()
         assert as_lists(learner) == before
 
     for t in range(20):
         update = partial(learner.update, loss(problem, t))
-        fails_after("_finish", update)
-        fails_after("_decide", learner.predict)
+        fails_after("end_round", update)
+        fails_after("decide", learner.predict)
         learner.predict()
-        fails_after("_finish", update)
+        fails_after("end_round", update)
         update()
 
 
@@ -218,11 +218,11 @@ def test_an_oracle_that_is_down_costs_no_round(triangle):
 
 def test_a_subclass_that_fails_half_way_is_taken_back_too():
     class Fragile(Discounted):
-        def _learn(self, loss):
-            self.memory += loss * self.rng.random()
+        def learn(self, loss):
+            self.total = self.total + loss * self.rng.random()
             raise ArithmeticError
 
-    learner = Fragile(mr.Experts(2).oracle(), 0)
+    learner = mr.Learner(Fragile(mr.Experts(2).oracle(), 0))
     before = as_lists(learner)
     with pytest.raises(ArithmeticError):
         learner.update([1, 2], round=1)

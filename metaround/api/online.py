@@ -13,8 +13,9 @@ from metaround.backtests.playing import Record, Report, play_against, play_toget
 from metaround.backtests.results import Run, Runs
 from metaround.errors import MetaroundError, require_whole
 from metaround.limits import require_list
-from metaround.online.learner import Learner, require_problem
-from metaround.online.registry import create
+from metaround.online.algorithm import Algorithm
+from metaround.online.learner import Learner
+from metaround.online.registry import create, require_problem
 from metaround.online.users_learner import LearnerLike, build, label_of
 from metaround.problem import OracleLike, Problem
 
@@ -39,7 +40,7 @@ def learner(
     >>> commuter.predict()
     array([0., 1.])
     """
-    return create(name, problem, oracle, seed, options)
+    return Learner(*create(name, problem, oracle, seed, options))
 
 
 def backtest(
@@ -104,7 +105,7 @@ def backtest(
     shared: dict[bytes, Hindsight] = {}
     played = Played(problem, [block for one in records for block in one.plays or one.distinct])
     bound = problem.oracle(oracle)
-    trusted = not any(one.is_disproved and one.oracle == bound.name for one in records)
+    trusted = not any(one.guarantee.is_disproved and one.oracle == bound.name for one in records)
     runs = []
     for (label, _, _), record in zip(jobs, records, strict=True):
         best = Hindsight(bound, record.totals, hindsight_time, played, trusted)
@@ -143,7 +144,7 @@ def _play(
     source: Any,
     rounds: int | None,
     keep_decisions: bool,
-    makers: list[partial[Learner]],
+    makers: list[partial[Algorithm]],
     report: Report,
 ) -> list[Record]:
     learners = [make() for make in makers]
@@ -156,7 +157,7 @@ def _play(
 
 
 def _in_parallel(
-    play: Callable[..., list[Record]], makers: list[partial[Learner]], n_jobs: Any, report: Report
+    play: Callable[..., list[Record]], makers: list[partial[Algorithm]], n_jobs: Any, report: Report
 ) -> list[Record]:
     tasks = (([deepcopy(make)], _Counter(None)) for make in makers)
     records = []

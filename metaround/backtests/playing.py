@@ -15,7 +15,8 @@ from metaround.backtests.losses import LossStream, LossTable
 from metaround.errors import MetaroundError
 from metaround.jit import kernel
 from metaround.limits import MAX_LOSS
-from metaround.online.learner import Learner
+from metaround.online.algorithm import Algorithm, Guarantee
+from metaround.online.feedback import as_losses, lowest_value, require_usable
 from metaround.online.plays import Plays
 
 Adversary = Callable[[int, Vector | None], Any]
@@ -38,17 +39,14 @@ class Record:
     switches: int
     oracle_calls: int
     seconds: float
-    guarantee: str
-    is_disproved: bool
-    alpha: float | None
-    beta: float | None
+    guarantee: Guarantee
     expected_cost: float | None
 
 
 class _Account:
     """One learner's costs, switches and time, and if asked its decisions."""
 
-    def __init__(self, learner: Learner, keep_decisions: bool) -> None:
+    def __init__(self, learner: Algorithm, keep_decisions: bool) -> None:
         self.learner = learner
         self.seconds = 0.0
         self._costs: list[Vector] = []
@@ -62,7 +60,7 @@ class _Account:
 
     def play(self, block: Vector) -> None:
         with self.timed():
-            plays = self.learner._play(self.learner._as_losses(block))
+            plays = self.learner.play(as_losses(block, self.learner.sign))
         self.enter(plays, block)
 
     @contextmanager
@@ -98,16 +96,13 @@ class _Account:
             switches=self._switches - 1,
             oracle_calls=learner.oracle_calls,
             seconds=self.seconds,
-            guarantee=learner.guarantee,
-            is_disproved=learner.is_disproved,
-            alpha=learner.alpha,
-            beta=learner.beta,
+            guarantee=learner.guarantee(),
             expected_cost=learner.expected_cost,
         )
 
 
 def play_together(
-    learners: Sequence[Learner],
+    learners: Sequence[Algorithm],
     losses: LossTable | LossStream,
     keep_decisions: bool,
     report: Report,
@@ -133,7 +128,7 @@ def play_together(
 
 
 def play_against(
-    learner: Learner, adversary: Adversary, rounds: int, keep_decisions: bool, report: Report
+    learner: Algorithm, adversary: Adversary, rounds: int, keep_decisions: bool, report: Report
 ) -> Record:
     """Ask `adversary` for each loss. It sees the last decision, and never the present one."""
     account, totals = _Account(learner, keep_decisions), np.zeros(learner.n)
@@ -143,10 +138,10 @@ def play_against(
         for k, loss in enumerate(block):
             what = f"The adversary's loss for round {start + k + 1}"
             loss[:] = learner.problem.coordinates.vector(adversary(start + k, last), what)
-            learner.require_usable(loss, what)
+            require_usable(learner, loss, what)
             with account.timed():
-                decisions[k] = last = learner._current().copy()
-                learner._finish(learner._as_losses(loss))
+                decisions[k] = last = learner.decision().copy()
+                learner.end_round(as_losses(loss, learner.sign))
             totals += loss
         account.enter(Plays.of(decisions, np.arange(len(block))), LossTable(block).values)
         report(len(block))
@@ -158,12 +153,12 @@ def _block_rounds(n: int) -> int:
 
 
 def _add_up(
-    block: Vector, totals: Vector, learner: Learner, losses: LossTable | LossStream, start: int
+    block: Vector, totals: Vector, learner: Algorithm, losses: LossTable | LossStream, start: int
 ) -> None:
-    t = _sum_until_bad(block, totals, -MAX_LOSS if learner.takes_negative else 0.0, MAX_LOSS)
+    t = _sum_until_bad(block, totals, lowest_value(learner), MAX_LOSS)
     if t < len(block):
         what = "the loss" if learner.sign > 0 else "the gain"
-        learner.require_usable(block[t], f"{losses.place(start + t)}: {what}")
+        require_usable(learner, block[t], f"{losses.place(start + t)}: {what}")
 
 
 @kernel

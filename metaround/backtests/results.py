@@ -44,8 +44,8 @@ class Run:
         self.costs.flags.writeable = False
         self.rounds, self.oracle = len(record.costs), record.oracle
         self.switches, self.oracle_calls = record.switches, record.oracle_calls
-        self.seconds, self.guarantee = record.seconds, record.guarantee
-        self.alpha, self.beta, self.expected_cost = record.alpha, record.beta, record.expected_cost
+        self.seconds, self.expected_cost = record.seconds, record.expected_cost
+        self.guarantee, self.alpha, self.beta, _ = record.guarantee
         self._plays, self._hindsight = record.plays, hindsight
 
     @cached_property

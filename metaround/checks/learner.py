@@ -10,8 +10,8 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError, require_whole
-from metaround.online.learner import Learner, require_problem
-from metaround.online.registry import create
+from metaround.online.learner import Learner
+from metaround.online.registry import create, require_problem
 from metaround.online.users_learner import LearnerLike
 from metaround.problem import OracleLike, Problem
 
@@ -45,7 +45,7 @@ def check_learner(
     def make() -> Any:
         if callable(learner):
             return learner(problem, 0, **options)
-        return create(learner, problem, oracle, 0, options)
+        return Learner(*create(learner, problem, oracle, 0, options))
 
     losses = _trial_losses(problem.n, rounds)
     expected = _decisions(make(), losses, _plainly)
@@ -119,10 +119,12 @@ def _spoiling_arrays(learner: Any, loss: Vector) -> tuple[Any, Any]:
 
 
 def _after_bad_losses(learner: Any, loss: Vector) -> tuple[Any, Any]:
+    if not isinstance(learner, Learner):  # A user's own may trust its input.
+        return _plainly(learner, loss)
     bad = {"one entry too many": np.append(loss, 1.0)}
-    if getattr(learner, "feedback", "full") == "full" or np.any(learner.predict()):
+    if learner.feedback == "full" or np.any(learner.predict()):
         bad["NaN"] = np.full(len(loss), np.nan)
-    for what, wrong in bad.items() if isinstance(learner, Learner) else ():
+    for what, wrong in bad.items():
         try:
             learner.update(wrong)
         except MetaroundError:

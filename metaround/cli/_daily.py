@@ -14,7 +14,8 @@ from metaround.errors import MetaroundError
 from metaround.formats.registry import FILE_OPTIONS
 
 if TYPE_CHECKING:
-    from metaround.online.learner import Learner, Option
+    from metaround.online.learner import Learner
+    from metaround.online.options import Option
 
 _FILES = ("path", *FILE_OPTIONS)  # The parts of a source that name files.
 _TRUSTING = "trusting"  # In a source: its table is read as it was when the learner started.
@@ -46,7 +47,8 @@ def source_of(state: str, problem: str, reading: dict[str, Any]) -> dict[str, Op
 
 def reopen(state: str, moved: str | None, encoding: str | None = None) -> Learner:
     from metaround.api.read import read
-    from metaround.online.saving import read_state, resume
+    from metaround.online.learner import Learner
+    from metaround.online.saving import read_state
     from metaround.tables import Inputs
 
     file, folder = read_state(state), Path(state).resolve().parent
@@ -64,7 +66,7 @@ def reopen(state: str, moved: str | None, encoding: str | None = None) -> Learne
 
     def resumed(*, trusting: bool) -> Learner:
         problem = read(Inputs(reading, trusting=trusting).open(path), **reading)
-        learner = resume(file, state, problem)
+        learner = Learner.load(state, problem)
         kept = source_of(state, path, reading) if Path(path).is_file() else file.source
         learner.source = {**kept, _TRUSTING: True} if trusting else kept
         return learner

@@ -45,7 +45,7 @@ def read_days(
         table,
         ["total"] if totals_only else labels,
         allow_missing=learner.feedback != "full",
-        gains=learner.sign < 0,
+        gains=learner.problem.sign < 0,
     )
     count, rounds = len(rows.values), rows.rounds
     if totals_only and (history or count > 1):

@@ -61,6 +61,6 @@ def command(
         learner.predict()
         learner.save(state)
     what = "1 round. Its decision" if taken == 1 else f"{taken:,} rounds. Their decisions"
-    verb = "cost" if learner.sign > 0 else "gained"
+    verb = "cost" if learner.problem.sign > 0 else "gained"
     sums = f"{number(learner.cost - before)}, which makes {number(learner.cost)} in all"
     show_decision(learner, form, f"Took {what} {verb} {sums}.")

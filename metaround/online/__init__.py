@@ -1,1 +1,1 @@
-"""Online learners, their saved state, and backtests."""
+"""Online learning: `Algorithm` is what an author writes, and `Learner` what a user holds."""

@@ -1,59 +1,48 @@
-"""The learners by name, and their options."""
+"""The learners by name. A new learner is one file in `learners/`, and one row here."""
 
 import logging
 from collections.abc import Mapping
 from functools import cache
-from importlib import import_module
-from numbers import Integral
-from typing import Annotated, Any, get_type_hints
-
-import msgspec
-import numpy as np
+from typing import Any
 
 from metaround.errors import MetaroundError, UnsuitableError, require_choice
-from metaround.limits import MAX_LOSS
-from metaround.online.learner import Learner, Option, require_problem
+from metaround.online.algorithm import Algorithm
+from metaround.online.learners.auto import Auto
+from metaround.online.learners.bandit import Bandit
+from metaround.online.learners.discounted import Discounted
+from metaround.online.learners.fel import ExpectedLeader
+from metaround.online.learners.fll import LazyLeader
+from metaround.online.learners.frl import RandomLeader
+from metaround.online.learners.garber import Garber
+from metaround.online.learners.kkl import KakadeKalaiLigett
+from metaround.online.learners.last import Last
+from metaround.online.learners.lazy_trees import LazyTrees
+from metaround.online.learners.leader import Leader
+from metaround.online.learners.metarounded import Metarounded
+from metaround.online.learners.semi_bandit import SemiBandit
+from metaround.online.learners.tracking import Tracker
+from metaround.online.learners.weighted_majority import WeightedMajority
+from metaround.online.options import Option, checked_options, checked_seed, parse
 from metaround.problem import OracleLike, Problem
 
-# "module:class" below metaround.online. A module is loaded only when its learner is asked for.
-LEARNERS = {
-    "auto": "auto:Auto",
-    "metarounded": "metarounded:Metarounded",
-    "leader": "rules:Leader",
-    "discounted": "rules:Discounted",
-    "last": "rules:Last",
-    "frl": "leaders.perturbed:RandomLeader",
-    "fel": "leaders.perturbed:ExpectedLeader",
-    "fll": "leaders.perturbed:LazyLeader",
-    "tracking": "leaders.perturbed:Tracker",
-    "weighted-majority": "leaders.majority:WeightedMajority",
-    "lazy-trees": "leaders.counts:LazyCounts",
-    "kkl": "kkl:KakadeKalaiLigett",
-    "garber": "garber:Garber",
-    "semi-bandit": "bandits:SemiBandit",
-    "bandit": "bandits:Bandit",
-}
-
-# Annotate an option with one of these, or with a Literal, and `create` checks its value.
-Positive = Annotated[float, msgspec.Meta(ge=1 / MAX_LOSS, le=MAX_LOSS)]
-Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
-Count = Annotated[int, msgspec.Meta(ge=1, le=10**15)]
-
-
-def parse(spec: str) -> tuple[str, dict[str, Any]]:
-    """Split a learner's name from the options written after it.
-
-    >>> parse("metarounded:eps=0.1,lazy=true")
-    ('metarounded', {'eps': '0.1', 'lazy': 'true'})
-    """
-    name, _, listed = spec.partition(":")
-    options = {}
-    for part in filter(None, listed.split(",")):
-        key, equals, value = part.partition("=")
-        if not equals:
-            raise MetaroundError(f"Write the option {part!r} of {name!r} as name=value.")
-        options[key.strip().replace("-", "_")] = value.strip()
-    return name.strip().lower(), options
+_ALGORITHMS: list[type[Algorithm]] = [
+    Auto,
+    Metarounded,
+    Leader,
+    Discounted,
+    Last,
+    RandomLeader,
+    ExpectedLeader,
+    LazyLeader,
+    Tracker,
+    WeightedMajority,
+    LazyTrees,
+    KakadeKalaiLigett,
+    Garber,
+    SemiBandit,
+    Bandit,
+]
+LEARNERS = {kind.name: kind for kind in _ALGORITHMS}
 
 
 def create(
@@ -62,8 +51,8 @@ def create(
     oracle: str | OracleLike | None,
     seed: int,
     options: Mapping[str, Any],
-) -> Learner:
-    """A new learner. Options may be text, as from a command line; those in `spec` prevail.
+) -> tuple[Algorithm, dict[str, Option]]:
+    """A new algorithm, and its checked options. Those written in `spec` prevail.
 
     Without an `oracle`, it takes the first of the problem's that suits it.
     """
@@ -72,50 +61,30 @@ def create(
         raise MetaroundError(f"Expected the name of a learner, not {spec!r}.")
     name, written = parse(spec)
     require_choice(name, LEARNERS, "learner")
-    module, _, attribute = LEARNERS[name].partition(":")
-    kind = getattr(import_module(f"metaround.online.learners.{module}"), attribute)
-    checked = _checked(name, kind, {**options, **written})
+    kind = LEARNERS[name]
+    checked = checked_options(name, kind.options, {**options, **written})
     refusals = []
     for which in problem.oracles if oracle is None else [oracle]:
         try:
-            learner: Learner = kind(problem.oracle(which), checked_seed(seed), **checked)
+            algorithm = kind(problem.oracle(which), checked_seed(seed), **checked)
         except UnsuitableError as refusal:
             refusals.append(refusal)
             continue
         if refusals:
-            _tell_of_oracle(name, learner.oracle.declared.name, problem.oracles[0])
-        learner.options, learner.is_made_by_name = checked, True
-        return learner
+            _tell_of_oracle(name, algorithm.oracle.declared.name, problem.oracles[0])
+        return algorithm, checked
     raise refusals[0]
+
+
+def require_problem(problem: object) -> None:
+    if not isinstance(problem, Problem):
+        raise MetaroundError(
+            f"Expected a Problem, not {type(problem).__name__}. For a function of your own, use "
+            "Problem(function, relaxation) or Problem(function, n=...)."
+        )
 
 
 @cache  # Once is enough for a backtest of many seeds.
 def _tell_of_oracle(learner: str, chosen: str, default: str) -> None:
     message = "The learner %r uses the %s oracle, as the %s oracle does not suit it."
     logging.getLogger("metaround").info(message, learner, chosen, default)
-
-
-def checked_seed(seed: Any) -> int:
-    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**63:
-        raise MetaroundError(
-            f"The seed is {seed!r}; it must be a whole number from 0 to 2**63 - 1."
-        )
-    return int(seed)
-
-
-def _checked(name: str, kind: type[Learner], options: Mapping[str, Any]) -> dict[str, Option]:
-    hints = get_type_hints(kind.__init__, include_extras=True) if options else {}
-    if hints.pop("inherited", None):  # It passes these on to its base.
-        hints |= get_type_hints(vars(kind.__mro__[1])["__init__"], include_extras=True)
-    known = [key for key in hints if key not in ("oracle", "seed", "return")]
-    checked = {}
-    for key, value in options.items():
-        if key not in known:
-            offer = f"It takes {', '.join(known)}" if known else "It takes none"
-            raise MetaroundError(f"The learner {name!r} has no option {key!r}. {offer}.")
-        try:
-            plain = value.item() if isinstance(value, np.generic) else value
-            checked[key] = msgspec.convert(plain, hints[key], strict=False)
-        except msgspec.ValidationError as error:
-            raise MetaroundError(f"The option {key}={value!r} is wrong: {error}.") from None
-    return checked

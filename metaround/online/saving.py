@@ -1,7 +1,6 @@
 """A learner's state as a file."""
 
 import hashlib
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,10 +10,12 @@ from numpy.typing import NDArray
 
 from metaround import storage
 from metaround.errors import MetaroundError
+from metaround.online.algorithm import Algorithm
 from metaround.online.fingerprint import Fingerprint, fingerprint, resumed_on
-from metaround.online.learner import Learner, Option, require_problem
-from metaround.online.registry import create
+from metaround.online.options import Option
+from metaround.online.registry import create, require_problem
 from metaround.online.seen import Seen
+from metaround.online.state import Saved, flattened
 from metaround.problem import OracleLike, Problem
 from metaround.text import FilePath, quoted
 
@@ -56,59 +57,59 @@ class StateFile(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     arrays: dict[str, Array]
     checksum: str = ""
 
+    @classmethod
+    def of(
+        cls, algorithm: Algorithm, options: dict[str, Option], seen: Seen, source: dict[str, Option]
+    ) -> "StateFile":
+        problem, oracle = algorithm.problem, algorithm.oracle.declared
+        namesake = problem.oracle(oracle.name) if oracle.name in problem.oracles else None
+        file = cls(
+            learner=algorithm.name,
+            options=options,
+            seed=algorithm.seed,
+            rounds=algorithm.rounds,
+            oracle=oracle.name,
+            oracle_is_own=namesake is not None and namesake.function is oracle.function,
+            problem=fingerprint(problem),
+            source=source,
+            dates=list(seen.dates),
+            numbers=list(seen.numbers),
+            last_rows=seen.last_rows,
+            arrays={key: Array.of(value) for key, value in flattened(algorithm.state()).items()},
+        )
+        file.checksum = file.expected_checksum()
+        return file
+
     def expected_checksum(self) -> str:
         content = msgspec.json.encode(msgspec.structs.replace(self, checksum=""), order="sorted")
         return hashlib.sha256(content).hexdigest()
 
 
-def save_learner(learner: Learner, path: FilePath, *, overwrite: bool | None) -> None:
-    if not learner.is_made_by_name:
-        raise MetaroundError(
-            f"This {type(learner).__name__} cannot be saved, as `load` could not make it again: "
-            "a state holds no code. Keep its `state()` yourself, and resume with `restore`."
-        )
-    problem, oracle = learner.problem, learner.oracle.declared
-    own = oracle.name in problem.oracles and problem.oracle(oracle.name).function is oracle.function
-    file = StateFile(
-        learner=learner.name,
-        options=learner.options,
-        seed=learner.seed,
-        rounds=learner.rounds,
-        oracle=oracle.name,
-        oracle_is_own=own,
-        problem=fingerprint(problem),
-        source=learner.source,
-        dates=learner.dates,
-        numbers=list(learner.seen.numbers),
-        last_rows=learner.seen.last_rows,
-        arrays={key: Array.of(value) for key, value in learner.state().items()},
-    )
-    file.checksum = file.expected_checksum()
+def write_state(file: StateFile, path: FilePath, overwrite: bool | None, known: str | None) -> None:
+    """`known` is the checksum that `path` had when this learner last loaded or saved it."""
     if overwrite is False or not Path(path).is_file():
         storage.save(path, file, overwrite=bool(overwrite))
     else:
         storage.require_replaceable(path, _FORMAT)  # Before a lock file is put beside it.
         with storage.locked(path):
             if not overwrite and storage.has_content(path):
-                _require_nothing_lost(learner, path)
+                _require_nothing_lost(file, path, known)
             storage.save(path, file, overwrite=True)
-    learner.checksums[os.path.realpath(path)] = file.checksum
 
 
-def _require_nothing_lost(learner: Learner, path: FilePath) -> None:
+def _require_nothing_lost(file: StateFile, path: FilePath, known: str | None) -> None:
     try:
         present = read_state(path)
     except MetaroundError as error:
         raise MetaroundError(
             f"{error} Saving would lose what it holds. Choose another name, or pass overwrite=True."
         ) from error
-    known = learner.checksums.get(os.path.realpath(path))
     if known not in (None, present.checksum):
         raise MetaroundError(
             f"{path} has changed since this learner loaded or saved it, and saving would lose "
             "that. Load it again and repeat the update, or pass overwrite=True."
         )
-    if known is None and present.rounds > learner.rounds:
+    if known is None and present.rounds > file.rounds:
         raise MetaroundError(
             f"{path} holds another learner, with more rounds than this one: {present.rounds:,}. "
             "Load it to go on, choose another name, or pass overwrite=True."
@@ -122,16 +123,17 @@ def read_state(path: FilePath) -> StateFile:
     return file
 
 
-def resume(
-    file: StateFile, path: str, problem: Problem, oracle: str | OracleLike | None = None
-) -> Learner:
+def resumed(
+    file: StateFile, path: str, problem: Problem, oracle: str | OracleLike | None
+) -> tuple[Algorithm, Seen]:
+    """The algorithm as it stood when `file` was saved, and the rounds that it had seen."""
     require_problem(problem)
     return resumed_on(problem, file.problem, path, lambda read: _restored(file, path, read, oracle))
 
 
 def _restored(
     file: StateFile, path: str, problem: Problem, oracle: str | OracleLike | None
-) -> Learner:
+) -> tuple[Algorithm, Seen]:
     if oracle is None and not file.oracle_is_own:
         raise MetaroundError(f"{path} was saved with an oracle of your own. Pass it as oracle=.")
     bound = problem.oracle(file.oracle if oracle is None else oracle)
@@ -139,15 +141,16 @@ def _restored(
         raise MetaroundError(
             f"{path} was saved with the oracle {quoted(file.oracle)}, not {quoted(bound.name)}."
         )
-    learner = create(file.learner, problem, bound, file.seed, file.options)
+    algorithm, _ = create(file.learner, problem, bound, file.seed, file.options)
     try:
-        learner.seen = Seen(file.dates, file.numbers or (), file.last_rows or "")
-        learner.restore({key: array.unpacked() for key, array in file.arrays.items()})
-        if unknown := file.arrays.keys() - learner.state().keys():
+        seen = Seen(file.dates, file.numbers or (), file.last_rows or "")
+        saved = Saved({key: array.unpacked() for key, array in file.arrays.items()})
+        for key, values in saved.arrays.items():
+            saved.require(bool(np.isfinite(values).all()), key)
+        algorithm.restore(saved)
+        if unknown := file.arrays.keys() - flattened(algorithm.state()).keys():
             raise ValueError(f"the learner has no array {quoted(min(unknown))}")
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         fault = f"the array {error} is missing" if isinstance(error, KeyError) else error
         raise MetaroundError(f"{path} is a damaged learner state file: {fault}.") from error
-    learner.source = file.source
-    learner.checksums[os.path.realpath(path)] = file.checksum
-    return learner
+    return algorithm, seen

@@ -1,105 +1,127 @@
-"""What an object must remember to resume, as named arrays."""
+"""What a learner must remember, under keys that are part of the file format.
+
+An object's `state()` writes the keys out, and its `restore(saved)` reads them back. The same pair
+saves a learner to a file and undoes a round that failed. Renaming an attribute is therefore safe,
+and changing a key is a change of the file format.
+"""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-Names = tuple[str, ...]
-State = dict[str, NDArray[Any]]
-Step = Literal["decide", "learn"]  # The two halves of a round.
+State = dict[str, Any]
+"""Values by key. Each is a number, an array, the `State` of a part, or None, which is not saved."""
+
+Arrays = dict[str, NDArray[Any]]
 
 
-class Stateful:
-    """Saves the attributes that `_saved` names, in this class and in its bases.
+def flattened(state: State) -> Arrays:
+    """Copies of the values, as arrays. The keys of a part follow its own key and a dot.
 
-    An attribute is None, a number, an array, a random generator, or an object that has `state`
-    and `restore` itself. It keeps its first type and shape, but an array that starts empty or is
-    named in `_resized` may have any length. A number is not negative unless named in `_signed`.
-    Those named in `_replaced` are never changed in place, so a checkpoint need not copy them.
+    >>> flattened({"rounds": 2, "held": None, "grid": {"step": 4.0}})
+    {'rounds': array(2), 'grid.step': array(4.)}
+    """
+    arrays: Arrays = {}
+    for key, value in state.items():
+        if isinstance(value, dict):
+            arrays |= {f"{key}.{inner}": array for inner, array in flattened(value).items()}
+        elif value is not None:
+            arrays[key] = np.array(value)
+    return arrays
+
+
+class Saved:
+    """Reads a flattened state. It checks each value, because compiled kernels check nothing.
+
+    A missing key raises KeyError, and a value of the wrong type or shape raises ValueError.
     """
 
-    _saved: ClassVar[Names] = ()
-    _resized: ClassVar[Names] = ()
-    _signed: ClassVar[Names] = ()
-    _replaced: ClassVar[Names] = ()
+    def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self.arrays = dict(arrays)
 
-    def _names(self, listed: str) -> list[str]:
-        return [name for kind in type(self).__mro__ for name in vars(kind).get(listed, ())]
+    def __contains__(self, key: str) -> bool:
+        return key in self.arrays
 
-    def _examples(self) -> dict[str, Any]:
-        """A value of the right type and shape for each attribute that is None at times."""
-        return {}
+    def part(self, key: str) -> "Saved":
+        """The state of the part that was saved under `key`."""
+        own = [full for full in self.arrays if full.startswith(f"{key}.")]
+        return Saved({full.removeprefix(f"{key}."): self.arrays[full] for full in own})
 
-    def _untouched_by(self, step: Step) -> set[str]:
-        """Saved attributes that `step` only reads, so that its checkpoint need not copy them."""
-        return set()
+    def array(self, key: str, *shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+        """An array of this shape, or if none is given a vector of any length."""
+        return self._checked(key, shape or (self.arrays[key].size,), dtype).copy()
 
-    def _helpers(self) -> list[object]:
-        """Objects that are not saved whole, but whose attributes a failed step must not change."""
-        return []
+    def optional(self, key: str, *shape: int, dtype: DTypeLike = np.float64) -> NDArray[Any] | None:
+        """As `array`, for a value that is None at times."""
+        return self.array(key, *shape, dtype=dtype) if key in self else None
 
-    def _is_sound(self) -> bool:
-        """Whether the restored attributes fit together, where their forms do not show that."""
-        return True
+    def number(self, key: str, *, least: float = 0.0) -> float:
+        value = float(self._checked(key, (), np.float64))
+        self.require(value >= least, key)
+        return value
 
-    def state(self) -> State:
-        """A copy of all that has changed since construction."""
-        state: State = {}
-        for name in self._names("_saved"):
-            value = getattr(self, name)
-            if isinstance(value, np.random.Generator):
-                state[name] = _words_of(value)
-            elif hasattr(value, "restore"):
-                state.update({f"{name}.{key}": part.copy() for key, part in value.state().items()})
-            elif value is not None:
-                state[name] = np.array(value)
-        return state
+    def whole(self, key: str, *, least: int = 0) -> int:
+        value = int(self._checked(key, (), np.int64))
+        self.require(value >= least, key)
+        return value
 
-    def restore(self, state: Mapping[str, NDArray[Any]]) -> None:
-        """Resume from `state`, in a new object that was constructed in the same way.
+    def flag(self, key: str) -> bool:
+        """A truth value. One that was not saved is False."""
+        return key in self and bool(self._checked(key, (), np.bool_))
 
-        A state that does not fit raises KeyError or ValueError, since kernels check nothing.
-        """
-        examples = self._examples()
-        for name in self._names("_saved"):
-            fresh = getattr(self, name)
-            if isinstance(fresh, np.random.Generator):
-                _set_words(fresh, self._fitting(name, state[name], _words_of(fresh)))
-            elif hasattr(fresh, "restore"):
-                own = (key for key in state if key.startswith(f"{name}."))
-                fresh.restore({key[len(name) + 1 :]: state[key] for key in own})
-            elif name in examples and name not in state:
-                setattr(self, name, None)
-            elif (example := examples.get(name, fresh)) is not None:
-                value = self._fitting(name, state[name], np.asarray(example))
-                setattr(self, name, value.copy() if value.ndim else value.item())
-        if not self._is_sound():
-            raise ValueError("its arrays do not fit together")
+    def require(self, fits: bool, key: str) -> None:
+        """Refuse the state unless the value under `key` fits, as the caller has tested."""
+        if not fits:
+            raise ValueError(f"{key} is out of range")
 
-    def _fitting(self, name: str, value: NDArray[Any], example: NDArray[Any]) -> NDArray[Any]:
-        any_length = not example.size or name in self._names("_resized")
-        shape = (value.size,) if any_length else example.shape
-        if (value.dtype, value.shape) != (example.dtype, shape):
-            raise ValueError(f"{name} has the type {value.dtype} and the shape {value.shape}")
-        signed = value.ndim or name in self._names("_signed")
-        if not (np.isfinite(value).all() and (signed or value >= 0)):
-            raise ValueError(f"{name} is out of range")
+    def _checked(self, key: str, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+        value = self.arrays[key]
+        if value.dtype != dtype or value.shape != shape:
+            raise ValueError(f"{key} has the type {value.dtype} and the shape {value.shape}")
         return value
 
 
-def _words_of(rng: np.random.Generator) -> NDArray[np.uint64]:
-    state = rng.bit_generator.state
-    halves = [*divmod(state["state"]["state"], 2**64), *divmod(state["state"]["inc"], 2**64)]
-    return np.array([*halves, state["has_uint32"], state["uinteger"]], dtype=np.uint64)
+class Randomness:
+    """A random generator that can be saved.
+
+    A state is taken before every step of a round, and reading a generator takes longer than
+    many steps. So it is read again only after `generator` has handed it out.
+    """
+
+    def __init__(self, seed: int | list[int]) -> None:
+        self._generator = np.random.default_rng(seed)
+        self._state: _GeneratorState | None = None
+
+    def generator(self) -> np.random.Generator:
+        """The generator, to draw from now. Ask again for later draws."""
+        self._state = None
+        return self._generator
+
+    def state(self) -> "_GeneratorState":
+        if self._state is None:
+            self._state = _GeneratorState(self._generator.bit_generator.state)
+        return self._state
+
+    def restore(self, saved: Saved, key: str) -> None:
+        words = saved.array(key, 6, dtype=np.uint64).tolist()
+        high, low, step_high, step_low, has_spare, spare = words
+        self.generator().bit_generator.state = {
+            "bit_generator": "PCG64",
+            "state": {"state": high << 64 | low, "inc": step_high << 64 | step_low},
+            "has_uint32": has_spare,
+            "uinteger": spare,
+        }
 
 
-def _set_words(rng: np.random.Generator, words: NDArray[np.uint64]) -> None:
-    high, low, step_high, step_low, has_spare, spare = words.tolist()
-    rng.bit_generator.state = {
-        "bit_generator": "PCG64",
-        "state": {"state": high << 64 | low, "inc": step_high << 64 | step_low},
-        "has_uint32": has_spare,
-        "uinteger": spare,
-    }
+class _GeneratorState:
+    """numpy's state of a generator, which becomes six words only if it is flattened."""
+
+    def __init__(self, state: Mapping[str, Any]) -> None:
+        self._state = state
+
+    def __array__(self, dtype: object = None, copy: object = None) -> NDArray[np.uint64]:
+        state = self._state
+        halves = [*divmod(state["state"]["state"], 2**64), *divmod(state["state"]["inc"], 2**64)]
+        return np.array([*halves, state["has_uint32"], state["uinteger"]], dtype=np.uint64)

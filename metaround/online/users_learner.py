@@ -1,45 +1,78 @@
-"""A user's own learner, behind the protocol of ours."""
+"""A user's own learner: the contract that it keeps, and its adapter to `Algorithm`."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError, OracleError
+from metaround.online.algorithm import Algorithm
+from metaround.online.feedback import as_losses
 from metaround.online.learner import Learner
-from metaround.online.registry import checked_seed, create
+from metaround.online.options import checked_seed
+from metaround.online.registry import create
 from metaround.problem import OracleLike, Problem, ProblemOracle
 
-# A learner's name, or a function of a problem and a seed that returns a new learner.
 LearnerLike = str | Callable[..., Any]
+"""A learner's name, or a function of a problem and a seed that returns a new `UsersLearner`."""
 
 
-class Foreign(Learner):
-    """Wraps any object with `predict` and `update`, and checks each decision that it makes."""
+@runtime_checkable
+class UsersLearner(Protocol):
+    """Any object with these two methods can be backtested and checked."""
 
-    def __init__(self, oracle: ProblemOracle, seed: int, inner: Any) -> None:
+    def predict(self) -> Any:
+        """This round's solution."""
+
+    def update(self, loss: Vector, /) -> object:
+        """End the round with its losses, or its gains where the problem maximises."""
+
+
+@runtime_checkable
+class CountsCalls(Protocol):
+    """A user's learner may report its oracle calls. Otherwise they count as 0."""
+
+    oracle_calls: int
+
+
+@runtime_checkable
+class DeclaresSigns(Protocol):
+    """A user's learner may say that it takes no negative losses. Otherwise it gets them."""
+
+    takes_negative: bool
+
+
+@runtime_checkable
+class _Named(Protocol):
+    __name__: str
+
+
+class Adapter(Algorithm):
+    """Drives a user's learner, and checks each decision that it makes."""
+
+    def __init__(self, oracle: ProblemOracle, seed: int, learner: object) -> None:
         super().__init__(oracle, seed)
-        if not all(callable(getattr(inner, method, None)) for method in ("predict", "update")):
-            raise MetaroundError(f"{inner!r} is not a learner: it needs predict() and update().")
-        self._inner = inner
+        if not isinstance(learner, UsersLearner):
+            raise MetaroundError(f"{learner!r} is not a learner: it needs predict() and update().")
+        self._learner = learner
 
     @property
     def oracle_calls(self) -> int:
-        return int(getattr(self._inner, "oracle_calls", 0))
+        return int(self._learner.oracle_calls) if isinstance(self._learner, CountsCalls) else 0
 
     @property
     def takes_negative(self) -> bool:
-        return bool(getattr(self._inner, "takes_negative", True))
+        return not isinstance(self._learner, DeclaresSigns) or bool(self._learner.takes_negative)
 
-    def _decide(self) -> Vector:
-        decision = self._inner.predict()
+    def decide(self) -> Vector:
+        decision = self._learner.predict()
         try:
             return self.oracle.check(decision)
         except OracleError as error:
             what = f"The decision of round {self.rounds + 1}"
             raise MetaroundError(str(error).replace("The oracle's answer", what)) from None
 
-    def _learn(self, loss: Vector) -> None:
-        self._inner.update(self._as_losses(loss).copy())
+    def learn(self, loss: Vector) -> None:
+        self._learner.update(as_losses(loss, self.sign).copy())
 
 
 def build(
@@ -48,19 +81,22 @@ def build(
     oracle: str | OracleLike | None,
     seed: int,
     options: Mapping[str, Any],
-) -> Learner:
-    """A new learner, from a name or from a user's function."""
+) -> Algorithm:
+    """A new algorithm, from a name or from a user's function."""
     if isinstance(given, str):
-        return create(given, problem, oracle, seed, options)
+        return create(given, problem, oracle, seed, options)[0]
     if not callable(given):
         raise MetaroundError(
             f"Expected a learner's name, or a function of a problem and a seed that returns a new "
             f"learner, not {given!r}."
         )
     made = given(problem, checked_seed(seed), **options)
-    ours = isinstance(made, Learner) and type(made).__module__.startswith("metaround.")
-    return made if ours else Foreign(problem.oracle(oracle), seed, made)
+    if isinstance(made, Learner) and made.options is not None:  # It was made by name: it is ours.
+        return made.algorithm
+    return Adapter(problem.oracle(oracle), seed, made)
 
 
 def label_of(given: LearnerLike) -> str:
-    return given if isinstance(given, str) else getattr(given, "__name__", type(given).__name__)
+    if isinstance(given, str):
+        return given
+    return given.__name__ if isinstance(given, _Named) else type(given).__name__

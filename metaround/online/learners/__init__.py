@@ -1,1 +1,1 @@
-"""The learners, one to a file, and the parts that several share."""
+"""The learners, one to a file. `metaround.online.registry` lists them."""

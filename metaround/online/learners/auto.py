@@ -1,41 +1,52 @@
-"""The default learner: a hedge over simple rules and a learner that has a regret bound."""
+"""The default learner: a hedge over three simple rules and an anchor that has a regret bound.
 
+It follows member k with the weight of AdaHedge (de Rooij, van Erven, Grünwald and Koolen, 2014):
+
+    w_k ∝ exp(-η G_k),    η = ln(members) / Δ,
+
+where G_k is the member's total cost, and Δ sums what hedging has cost so far, its "gap". With B
+the most that a round costs, the expected cost exceeds the best member's by at most about B √T, and
+by far less where one member is clearly best.
+
+Rounding is the slow part of the anchor "metarounded". So that anchor is asked only with the chance
+p = max(its weight, 1 / √t). It is charged a guess g, or if it was asked g + (its cost - g) / p,
+which is its cost on average. Lazy play always asks, as its lotteries must not depend on the draws.
+"""
+
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from math import log, sqrt
+from typing import ClassVar
 
 import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import UnsuitableError
 from metaround.jit import kernel
-from metaround.online.learner import Learner
-from metaround.online.learners.drawing import Blend, Certain, Choices, Drawing, pick
+from metaround.online.algorithm import Algorithm, Guarantee
+from metaround.online.learners.discounted import Discounted
+from metaround.online.learners.fel import ExpectedLeader
+from metaround.online.learners.fll import LazyLeader
+from metaround.online.learners.kkl import KakadeKalaiLigett
+from metaround.online.learners.last import Last
+from metaround.online.learners.leader import Leader
 from metaround.online.learners.metarounded import Metarounded
-from metaround.online.learners.rules import Discounted, Last, Leader
-from metaround.online.registry import create
-from metaround.online.state import Step
+from metaround.online.options import OptionTypes
+from metaround.online.parts.drawing import Drawing
+from metaround.online.parts.lotteries import Blend, Certain, Choices, pick
+from metaround.online.state import Saved, State
 from metaround.problem import Problem, ProblemOracle
 
 _FEW_COORDINATES, _FEW_EQUATIONS = 50, 200
+"""Above these, projecting takes so long that a perturbed leader is the better anchor."""
 
 
 class Auto(Drawing):
-    """Weighs its members by AdaHedge (de Rooij, van Erven, Grünwald and Koolen, 2014).
-
-    The members are "leader", "discounted", "last", and an anchor: the first of "metarounded", a
-    perturbed leader and "kkl" that suits the problem. The perturbed leader comes first where
-    projecting is slow. With B the most that a round costs, the expected cost exceeds the best
-    member's by at most about ``B sqrt(T)``, and by far less where one is clearly best.
-
-    While "metarounded" has little weight, most of its roundings are skipped, and it is charged an
-    unbiased estimate. `lazy` play skips none, as its lotteries must not depend on the draws.
-    """
+    """The members are "leader", "discounted", "last" and, if one suits the problem, the anchor."""
 
     name = "auto"
-    _saved = (
-        *("anchor", "leader", "discounted", "last"),
-        *("weights", "charged", "gap", "_chance", "_rounded", "_targeted"),
-    )
+    options: ClassVar[OptionTypes] = {"lazy": bool}
 
     def __init__(self, oracle: ProblemOracle, seed: int, *, lazy: bool = False) -> None:
         super().__init__(oracle, seed, lazy)
@@ -47,79 +58,64 @@ class Auto(Drawing):
         self._rules = (self.leader, self.discounted, self.last)
         self.members = [*self._rules] if self.anchor is None else [*self._rules, self.anchor]
         self.weights = np.full(len(self.members), 1 / len(self.members))
-        self.charged, self.gap = np.zeros(len(self.members)), 0.0
-        self._chance = 1.0  # That the anchor would be asked this round.
+        self.charged, self.gap = np.zeros(len(self.members)), 0.0  # G and Δ
+        self.asking_chance = 1.0  # p
         self._rounded = self._targeted = 0.0  # What its lotteries cost, and their points.
+
+    def guarantee(self) -> Guarantee:
         names = ", ".join(member.name for member in self.members)
-        self._hedging = f"It trails the best of {names} by at most a term that grows as √T. "
-
-    @property  # type: ignore[misc]
-    def alpha(self) -> float | None:
-        return None if self.anchor is None else self.anchor.alpha
-
-    @property  # type: ignore[misc]
-    def guarantee(self) -> str:
+        hedging = f"It trails the best of {names} by at most a term that grows as √T."
         if self.anchor is None:
-            bound = "There is no regret bound without a relaxation or a declared ratio."
-        elif self.takes_negative and not self.anchor.takes_negative:
-            bound = f"{self.anchor.guarantee} That bound needs losses that are not negative."
-        else:
-            bound = self.anchor.guarantee
-        return self._hedging + bound
-
-    @property
-    def is_disproved(self) -> bool:
-        return self.anchor is not None and self.anchor.is_disproved
+            lack = "There is no regret bound without a relaxation or a declared ratio."
+            return Guarantee(f"{hedging} {lack}")
+        anchors = self.anchor.guarantee()
+        text = f"{hedging} {anchors.text}"
+        if self.takes_negative and not self.anchor.takes_negative:
+            text += " That bound needs losses that are not negative."
+        return anchors._replace(text=text)
 
     @property
     def oracle_calls(self) -> int:
         return sum(member.oracle_calls for member in self.members)
 
-    @property
-    def beta(self) -> float | None:
-        return None if self.anchor is None else self.anchor.beta
-
-    def _untouched_by(self, step: Step) -> set[str]:
-        own = {"weights", "charged"} if step == "decide" else {"rng"}
-        return super()._untouched_by(step) | own
-
-    def _lottery(self) -> Choices:
-        parts: list[Choices] = [Certain(rule._current()) for rule in self._rules]
+    def lottery(self) -> Choices:
+        parts: list[Choices] = [Certain(rule.decision()) for rule in self._rules]
         if isinstance(self.anchor, Drawing):
             self.anchor.oracle.reset()
-            parts.append(self.anchor._lottery())
-            self.anchor.mean = parts[-1].mean.copy()
+            parts.append(self.anchor.offer())
         elif self.anchor is not None:
-            parts.append(Certain(self.anchor._current()))
+            parts.append(Certain(self.anchor.decision()))
         return Blend(parts, self.weights)
 
-    def _decide(self) -> Vector:
+    def decide(self) -> Vector:
         if self.lazy:
-            return super()._decide()
+            return super().decide()
         # The anchor comes last, so it is chosen only when it is also asked.
         uniform = self.rng.random()
         chosen = self.members[pick(self.weights, uniform)]
         for rule in self._rules:
-            rule._current()
+            rule.decision()
         if isinstance(self.anchor, Metarounded):
-            self._chance = max(self.weights[-1], 1 / sqrt(self.rounds + 1))
-            if 1 - uniform <= self._chance and not self.anchor.rounder.decomposes:
-                self.anchor._current()
+            self.asking_chance = max(self.weights[-1], 1 / sqrt(self.rounds + 1))
+            if 1 - uniform <= self.asking_chance and not self.anchor.rounder.decomposes:
+                self.anchor.decision()
         elif self.anchor is not None:
-            self.anchor._current()
-        return chosen._current()
+            self.anchor.decision()
+        return chosen.decision()
 
-    def _learn(self, loss: Vector) -> None:
-        charges = [float(rule._current() @ loss) for rule in self._rules]
+    def learn(self, loss: Vector) -> None:
+        charges = [float(rule.decision() @ loss) for rule in self._rules]
         if self.anchor is not None:
-            charges.append(self._anchor_charge(self.anchor, loss))
+            charges.append(self.anchor_charge(self.anchor, loss))
+        # The kernel works in place, and an earlier `state` still holds these arrays.
+        self.charged, self.weights = self.charged.copy(), self.weights.copy()
         self.gap = adahedge(self.charged, self.gap, self.weights, np.array(charges))
         for member in self.members:
-            member._finish(loss)
+            member.end_round(loss)
 
-    def _anchor_charge(self, anchor: Learner, loss: Vector) -> float:
+    def anchor_charge(self, anchor: Algorithm, loss: Vector) -> float:
         """The anchor's expected cost, or a number that is that on average."""
-        mean = anchor.mean if isinstance(anchor, Drawing) else anchor._current()
+        mean = anchor.mean if isinstance(anchor, Drawing) else anchor.decision()
         if not isinstance(anchor, Metarounded) or self.lazy:
             assert mean is not None
             return float(mean @ loss)
@@ -132,17 +128,46 @@ class Auto(Drawing):
             return guess
         self._rounded += float(mean @ np.abs(loss))
         self._targeted += float(target @ np.abs(loss))
-        return guess + (float(mean @ loss) - guess) / self._chance
+        return guess + (float(mean @ loss) - guess) / self.asking_chance
+
+    def state(self) -> State:
+        return super().state() | {
+            "anchor": None if self.anchor is None else self.anchor.state(),
+            "leader": self.leader.state(),
+            "discounted": self.discounted.state(),
+            "last": self.last.state(),
+            "weights": self.weights,
+            "charged": self.charged,
+            "gap": self.gap,
+            "_chance": self.asking_chance,
+            "_rounded": self._rounded,
+            "_targeted": self._targeted,
+        }
+
+    def restore(self, saved: Saved) -> None:
+        super().restore(saved)
+        if self.anchor is not None:
+            self.anchor.restore(saved.part("anchor"))
+        self.leader.restore(saved.part("leader"))
+        self.discounted.restore(saved.part("discounted"))
+        self.last.restore(saved.part("last"))
+        self.weights = saved.array("weights", len(self.members))
+        self.charged = saved.array("charged", len(self.members))
+        self.gap, self.asking_chance = saved.number("gap"), saved.number("_chance")
+        self._rounded, self._targeted = saved.number("_rounded"), saved.number("_targeted")
 
 
-def _anchor(oracle: ProblemOracle, seed: int, lazy: bool) -> Learner | None:
+def _anchor(oracle: ProblemOracle, seed: int, lazy: bool) -> Algorithm | None:
+    """The first of "metarounded", a perturbed leader and "kkl" that suits the problem."""
     # Only fresh noise holds against losses that depend on the earlier decisions.
-    names = ["metarounded", "fll" if lazy else "fel:samples=1"]
+    perturbed = LazyLeader if lazy else partial(ExpectedLeader, samples=1)
+    candidates: list[Callable[[ProblemOracle, int], Algorithm]] = [Metarounded, perturbed]
     if _projects_slowly(oracle.problem):
-        names.reverse()
-    for name in (*names, "kkl:step=0.3"):
+        candidates.reverse()
+    candidates.append(partial(KakadeKalaiLigett, step=0.3))
+    for make in candidates:
         with suppress(UnsuitableError):
-            return create(name, oracle.problem, oracle, seed, {})
+            return make(oracle, seed)
     return None
 
 
@@ -171,9 +196,9 @@ def adahedge(totals: Vector, gap: float, weights: Vector, charges: Vector) -> fl
 @kernel
 def _soft_minimum(totals: Vector, gap: float, weights: Vector) -> float:
     """The potential at the learning rate that `gap` gives; its gradient goes to `weights`."""
-    least, heat = totals.min(), gap / log(len(totals))
+    least, temperature = totals.min(), gap / log(len(totals))  # That is 1 / η.
     for k in range(len(totals)):
-        weights[k] = 1.0 if totals[k] == least else np.exp((least - totals[k]) / heat)
+        weights[k] = 1.0 if totals[k] == least else np.exp((least - totals[k]) / temperature)
     mass = weights.sum()
     weights /= mass
-    return float(least - heat * np.log(mass))
+    return float(least - temperature * np.log(mass))

@@ -1,7 +1,20 @@
-"""Garber's learner for any approximation oracle (2017)."""
+"""Garber's learner for any approximation oracle (2017).
+
+It keeps a point y, and after the loss ℓ takes the step y ← y - η ℓ. The ellipsoid method then
+looks for a direction w that separates y from the extended oracle's answers by ε.
+
+- If there is one, y ← y - ε w is closer to α times every solution, and the search starts again.
+- If there is none, some lottery over the answers lies within 3ε of y, and that is played.
+
+For solutions no longer than R and losses no longer than G:
+
+    setting     α-regret at most      oracle calls a round
+    "calls"     4.5 α R G T^(2/3)     O(n² ln T)
+    "regret"    4.5 α R G √T          O(n² √T ln T)
+"""
 
 from math import ceil, log, sqrt
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -9,49 +22,35 @@ from metaround.arrays import Vector
 from metaround.errors import UnsuitableError
 from metaround.jit import vector_kernel
 from metaround.limits import MAX_DENSE_COORDINATES, require_at_most
-from metaround.online.learners.any_oracle import AnyOracle
+from metaround.mixture import Mixture
+from metaround.online.options import OptionTypes
+from metaround.online.parts.any_oracle import AnyOracle
 from metaround.online.plays import sparse_rows
-from metaround.online.registry import Count, Positive
 from metaround.problem import ProblemOracle
 from metaround.solvers.scipy_optimize import nonnegative_least_squares
 
+_Setting = Literal["calls", "regret"]
+
 
 class Garber(AnyOracle):
-    """Separates each gradient step from the oracle's answers by the ellipsoid method.
-
-    Where it can, the point moves closer to alpha times every solution; where it cannot, a lottery
-    over the answers lies near the point. The `setting` "calls" makes O(n² ln T) oracle calls a
-    round for an alpha-regret of ``4.5 alpha R G T^(2/3)``. The setting "regret" makes
-    O(n² sqrt(T) ln T) for ``4.5 alpha R G sqrt(T)``. Both stop as soon as they find the lottery.
-    """
-
     name = "garber"
-    _saved = ("point",)
+    options: ClassVar[OptionTypes] = {"setting": _Setting, **AnyOracle.options}
 
     def __init__(
-        self,
-        oracle: ProblemOracle,
-        seed: int,
-        *,
-        setting: Literal["calls", "regret"] = "calls",
-        lazy: bool = False,
-        alpha: Positive | None = None,
-        radius: Positive | None = None,
-        scale: Positive | None = None,
-        horizon: Count | None = None,
+        self, oracle: ProblemOracle, seed: int, *, setting: _Setting = "calls", **others: Any
     ) -> None:
         require_at_most(oracle.problem.n, MAX_DENSE_COORDINATES, "Coordinates for 'garber'")
         if oracle.problem.n < 2:
             raise UnsuitableError("The learner 'garber' needs at least two coordinates.")
-        super().__init__(oracle, seed, lazy, alpha, radius, scale, horizon)
-        self.guarantee = self._promise("T^(2/3)" if setting == "calls" else "√T")
+        super().__init__(oracle, seed, **others)
+        self.promise_growth("T^(2/3)" if setting == "calls" else "√T")
         self._powers = (2 / 3, 1 / 3) if setting == "calls" else (1 / 2, 1 / 2)
-        self.point = self.ratio * self._first_solution()
+        self.point = self.alpha * self.first_solution()
 
-    def _learn(self, loss: Vector) -> None:
+    def learn(self, loss: Vector) -> None:
         reach = self.stretch * self.radius
-        step, eps = (reach / self.horizon**power for power in self._powers)
-        point = self.point - step * self._gradient(loss)
+        eta, eps = (reach / self.horizon**power for power in self._powers)
+        point = self.point - eta * self.gradient(loss)
         self.point = point * (reach / max(reach, sqrt(point @ point)))
         answers: dict[bytes, tuple[Vector, Vector]] = {}
         # An oracle that keeps its ratio allows no more moves than this.
@@ -60,7 +59,8 @@ class Garber(AnyOracle):
                 break
         else:
             weights = self._nearest(answers)[0]
-        self._keep(sparse_rows(np.array([solution for solution, _ in answers.values()])), weights)
+        solutions = np.array([solution for solution, _ in answers.values()])
+        self.keep(Mixture(sparse_rows(solutions), weights))
 
     def _separate(self, eps: float, answers: dict[bytes, tuple[Vector, Vector]]) -> Vector | None:
         """Return the weights of a lottery over `answers` near the point, or move the point."""
@@ -88,6 +88,8 @@ class Garber(AnyOracle):
 
     def _nearest(self, answers: dict[bytes, tuple[Vector, Vector]]) -> tuple[Vector, float]:
         """The convex weights that come nearest to the point, and how near."""
+        from scipy.optimize import nnls  # Slow to import, and no other learner needs it.
+
         offsets = np.array([vertex for _, vertex in answers.values()]) - self.point
         # Non-negative least squares with this extra row gives a multiple of those weights.
         system = np.vstack([offsets.T / self.radius, np.ones(len(offsets))])

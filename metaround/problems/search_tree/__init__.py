@@ -10,8 +10,9 @@ from metaround.arrays import Indices, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError, require_choice, require_whole
 from metaround.limits import MAX_TREE_KEYS, require_at_most, require_few
-from metaround.online.learners.leaders.counts import Grid
-from metaround.online.registry import checked_seed
+from metaround.online.learners.lazy_trees import Grid
+from metaround.online.options import checked_seed
+from metaround.online.state import Randomness
 from metaround.oracle import Oracle
 from metaround.problem import Problem
 from metaround.problems.search_tree.optimal import OptimalTree, is_tree, parents_of
@@ -143,7 +144,7 @@ class SearchTree(Problem):
         if method == "splay":
             found = splay(parents_of(best(np.ones(self.n))), keys)
             return Replay(found, int(found.sum()) - len(found), 0)
-        return _lazily(keys, Grid(self.n, step, np.random.default_rng(checked_seed(seed))))
+        return _lazily(keys, Grid(self.n, step, Randomness(checked_seed(seed))))
 
 
 def _lazily(keys: Indices, grid: Grid) -> Replay:

@@ -21,12 +21,12 @@ WIDTH, CENTRE, SIDE, SIGN, SLOPE = range(5)
 
 
 @kernel
-def ask_about(kind: int, settings: Vector, total: Vector, point: Vector, question: Vector) -> None:
+def ask_about(kind: int, settings: Vector, total: Vector, point: Vector, query: Vector) -> None:
     """Write what the oracle is asked. `point` is the noise under ALWAYS, else the sum."""
     centre, side, follows = settings[CENTRE], settings[SIDE], 1.0 * (kind == ALWAYS)
     for i in range(len(point)):
         value = point[i] + follows * total[i] + centre
-        question[i] = 0.0 if side * value < 0 else value  # By rounding errors alone.
+        query[i] = 0.0 if side * value < 0 else value  # By rounding errors alone.
 
 
 @vector_kernel
@@ -94,18 +94,18 @@ def walk(
     vectors: Vector,
     losses: Vector,
     coins: Vector,
-    questions: Vector,
+    queries: Vector,
     rows: Indices,
     answered: int,
     start: int,
     asked: int,
     moved: bool,
 ) -> tuple[int, int, bool, bool]:
-    """Play the rounds from `start`, until `questions` is full or a review is due.
+    """Play the rounds from `start`, until `queries` is full or a review is due.
 
     `gauges` has the rows settings, meters and the meters' limits; `vectors` the total, the point
-    and the best solution known. A round after a move asks a question, and `rows` gets the number
-    of each round's. `questions` holds those `asked` but not `answered`. Return the next round,
+    and the best solution known. A round after a move makes a query, and `rows` gets the number
+    of each round's. `queries` holds those `asked` but not `answered`. Return the next round,
     `asked`, `moved`, and whether the last round needs a review or fresh noise.
     """
     settings, meters, limits = gauges[0], gauges[1], gauges[2]
@@ -113,9 +113,9 @@ def walk(
     for t in range(start, len(losses)):
         loss = losses[t]
         if moved:
-            if asked - answered == len(questions):
+            if asked - answered == len(queries):
                 return t, asked, moved, False
-            ask_about(kind, settings, total, point, questions[asked - answered])
+            ask_about(kind, settings, total, point, queries[asked - answered])
             asked += 1
         rows[t] = asked - 1
         norm, dual, moved = _add(loss, total, point, settings[WIDTH])

@@ -1,41 +1,47 @@
-"""Weighted majority: the expected leader under Gumbel noise, worked out exactly."""
+"""Weighted majority (Littlestone and Warmuth). With L the total of the losses, follow expert i
+
+    with a chance ∝ exp(-η L_i).
+
+This is the expected leader under Gumbel noise, worked out exactly. With `eps`, a loss of `scale`
+multiplies an expert's weight by 1 - eps. Without it, η = 2 √(ln n / S), where S sums the square of
+each round's range.
+"""
 
 from math import log, log1p, sqrt
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import msgspec
 import numpy as np
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError, UnsuitableError
-from metaround.online.learners.drawing import Choices, Drawing
-from metaround.online.registry import Positive
+from metaround.online.options import OptionTypes, Positive
+from metaround.online.parts.drawing import Drawing
+from metaround.online.parts.lotteries import Choices
+from metaround.online.state import Saved, State
 from metaround.problem import Problem, ProblemOracle
 
-Cut = Annotated[float, msgspec.Meta(ge=1e-12, le=0.5)]
+_Epsilon = Annotated[float, msgspec.Meta(ge=1e-12, le=0.5)]
 
-_TINY = 1e-300  # A smaller spread would make the rate infinite.
+_TINY = 1e-300  # A smaller spread would make η infinite.
 
 
 class WeightedMajority(Drawing):
-    """Follows an expert drawn by weight (Littlestone and Warmuth).
-
-    With `eps`, a loss of `scale` multiplies an expert's weight by ``1 - eps``. Without it, the
-    rate falls with the spread of the losses seen. `lazy` changes expert as seldom as it can.
-    """
-
     name = "weighted-majority"
-    _alpha = 1.0
-    _resets_oracle = False
-    _saved = ("total", "spread")
+    options: ClassVar[OptionTypes] = {
+        "eps": _Epsilon | None,
+        "scale": Positive | None,
+        "lazy": bool,
+    }
+    resets_oracle = False  # It never calls it.
 
     def __init__(
         self,
         oracle: ProblemOracle,
         seed: int,
         *,
-        eps: Cut | None = None,
-        scale: Positive | None = None,
+        eps: float | None = None,
+        scale: float | None = None,
         lazy: bool = False,
     ) -> None:
         super().__init__(oracle, seed, lazy)
@@ -45,26 +51,34 @@ class WeightedMajority(Drawing):
             )
         if eps is None and scale is not None:
             raise MetaroundError("Without eps, the learner finds the scale itself. Leave it out.")
-        self._rate = None if eps is None else -log1p(-eps) / (scale or 1.0)
-        self.guarantee = "The expected regret is at most " + (
+        self._eta = None if eps is None else -log1p(-eps) / (scale or 1.0)
+        bound = (
             "2.2 sqrt((1 + ln n) S), where S sums the square of each round's range."
             if eps is None
             else "eps OPT + ln(n) scale / eps, for values from 0 to scale."
         )
+        self.promise(f"The expected regret is at most {bound}", alpha=1.0)
         self.total, self.spread = np.zeros(self.n), 0.0
 
     def chances(self) -> Vector:
         """The chance of each expert this round."""
-        rate = self._rate or (2 * sqrt(log(self.n) / self.spread) if self.spread > _TINY else 0.0)
-        weights: Vector = np.exp(rate * (self.total.min() - self.total))
+        eta = self._eta or (2 * sqrt(log(self.n) / self.spread) if self.spread > _TINY else 0.0)
+        weights: Vector = np.exp(eta * (self.total.min() - self.total))
         return weights / float(weights.sum())
 
-    def _lottery(self) -> Choices:
+    def lottery(self) -> Choices:
         return _Chances(self.chances())
 
-    def _learn(self, loss: Vector) -> None:
-        self.total += loss
+    def learn(self, loss: Vector) -> None:
+        self.total = self.total + loss
         self.spread += float(loss.max() - loss.min()) ** 2
+
+    def state(self) -> State:
+        return super().state() | {"total": self.total, "spread": self.spread}
+
+    def restore(self, saved: Saved) -> None:
+        super().restore(saved)
+        self.total, self.spread = saved.array("total", self.n), saved.number("spread")
 
 
 class _Chances:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from metaround.errors import UnsuitableError
-from metaround.online.learners.leaders.perturbations import Perturbation
-from metaround.online.learners.leaders.schedules import Kind
+from metaround.online.perturbed.perturbations import Perturbation
+from metaround.online.perturbed.schedules import Kind
 from metaround.online.wording import ratio_text
 from metaround.problem import ProblemOracle
 

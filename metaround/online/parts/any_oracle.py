@@ -8,9 +8,12 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError, UnsuitableError
-from metaround.online.learner import Needs
-from metaround.online.learners.drawing import Drawing, Listed
-from metaround.online.state import Names
+from metaround.mixture import Mixture
+from metaround.online.algorithm import Needs
+from metaround.online.options import Count, OptionTypes, Positive
+from metaround.online.parts.drawing import Drawing
+from metaround.online.parts.lotteries import Listed
+from metaround.online.state import Saved, State
 from metaround.online.wording import ratio_text
 from metaround.problem import Problem, ProblemOracle
 
@@ -25,18 +28,27 @@ class AnyOracle(Drawing):
     `horizon` the rounds. They need not be given, and grow when they are passed.
     """
 
-    _resized = ("_shares", "_starts", "_index", "_value")
-    _saved: ClassVar[Names] = ("radius", "gradient_bound", *_resized)
+    options: ClassVar[OptionTypes] = {
+        "lazy": bool,
+        "alpha": Positive | None,
+        "radius": Positive | None,
+        "scale": Positive | None,
+        "horizon": Count | None,
+    }
+    point: Vector
+    mixture: Mixture
+    """The lottery that is played for the point."""
 
     def __init__(
         self,
         oracle: ProblemOracle,
         seed: int,
-        lazy: bool,
-        alpha: float | None,
-        radius: float | None,
-        scale: float | None,
-        horizon: int | None,
+        *,
+        lazy: bool = False,
+        alpha: float | None = None,
+        radius: float | None = None,
+        scale: float | None = None,
+        horizon: int | None = None,
     ) -> None:
         self._direct = oracle.exact and oracle.signed
         self.needs = Needs(
@@ -51,25 +63,20 @@ class AnyOracle(Drawing):
         if alpha is not None and self.sign * (alpha - 1) < 0:
             side = "least 1 for costs" if self.sign > 0 else "most 1 for gains"
             raise MetaroundError(f"alpha is {alpha:g}, but an oracle's ratio is at {side}.")
-        self.alpha = self.ratio = ratio
-        self.stretch = max(ratio, 1.0)
+        self.alpha = ratio
+        self.stretch = max(ratio, 1.0)  # The α of the papers' step sizes, which is 1 for gains.
         known = radius or _longest(self.problem)
         self.radius = known or 1.0
         self._radius_grows = known is None
         self.gradient_bound = (scale or 0.0) * sqrt(self.n)
         self._horizon = horizon or 1
-        self._shares, self._value = np.empty(0), np.empty(0)
-        self._starts, self._index = np.empty(0, np.int32), np.empty(0, np.int32)
 
-    def _is_sound(self) -> bool:
-        self._lottery().solutions.check_format()
-        return super()._is_sound() and self.radius > 0 and abs(self._shares.sum() - 1) < 1e-6
-
-    def _promise(self, growth: str) -> str:
+    def promise_growth(self, growth: str) -> None:
         among = " no longer than the oracle's answers" if self._radius_grows else ""
-        return (
+        self.promise(
             f"The expected α-regret against every fixed solution{among}, for "
-            f"α = {ratio_text(self.ratio, 4)}, grows at most as {growth}."
+            f"α = {ratio_text(self.alpha, 4)}, grows at most as {growth}.",
+            self.alpha,
         )
 
     @property
@@ -92,29 +99,49 @@ class AnyOracle(Drawing):
             return solution, solution
         return solution, solution - self.stretch * self.radius / length * other
 
-    def _first_solution(self) -> Vector:
+    def first_solution(self) -> Vector:
         solution = self.extended(np.full(self.n, self.sign))[0]
-        self._keep(csr_array(solution[None]), np.ones(1))
+        self.keep(Mixture(csr_array(solution[None]), np.ones(1)))
         return solution
 
-    def _gradient(self, loss: Vector) -> Vector:
+    def gradient(self, loss: Vector) -> Vector:
         """The loss over the bound on its length."""
         self.gradient_bound = max(self.gradient_bound, sqrt(loss @ loss))
         return loss / (self.gradient_bound or 1.0)
 
-    def _lottery(self) -> Listed:
-        parts = (self._value, self._index, self._starts)
-        return Listed(csr_array(parts, shape=(len(self._shares), self.n)), self._shares)
+    def lottery(self) -> Listed:
+        return Listed(self.mixture)
 
-    def _keep(self, solutions: csr_array, weights: Vector) -> None:
+    def keep(self, mixture: Mixture) -> None:
         """Make this the lottery, with equal solutions merged."""
-        keys = Listed(solutions, weights).keys
-        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-        merged = np.bincount(group, weights)
+        _, first, group = np.unique(Listed(mixture).keys, return_index=True, return_inverse=True)
+        merged = np.bincount(group, mixture.weights)
         used = merged > _NEGLIGIBLE
-        kept, self._shares = solutions[first[used]], merged[used] / merged[used].sum()
-        self._starts, self._index = kept.indptr.astype(np.int32), kept.indices.astype(np.int32)
-        self._value = kept.data
+        self.mixture = Mixture(mixture.solutions[first[used]], merged[used] / merged[used].sum())
+
+    def state(self) -> State:
+        solutions, weights = self.mixture
+        return super().state() | {
+            "point": self.point,
+            "radius": self.radius,
+            "gradient_bound": self.gradient_bound,
+            "_shares": weights,
+            "_starts": solutions.indptr.astype(np.int32, copy=False),
+            "_index": solutions.indices.astype(np.int32, copy=False),
+            "_value": solutions.data,
+        }
+
+    def restore(self, saved: Saved) -> None:
+        super().restore(saved)
+        self.point = saved.array("point", self.n)
+        self.radius, self.gradient_bound = saved.number("radius"), saved.number("gradient_bound")
+        saved.require(self.radius > 0, "radius")
+        weights = saved.array("_shares")
+        saved.require(abs(weights.sum() - 1) < 1e-6, "_shares")
+        index, starts = (saved.array(key, dtype=np.int32) for key in ("_index", "_starts"))
+        solutions = csr_array((saved.array("_value"), index, starts), shape=(len(weights), self.n))
+        solutions.check_format()
+        self.mixture = Mixture(solutions, weights)
 
 
 def _longest(problem: Problem) -> float | None:

@@ -1,17 +1,18 @@
 """How wide the noise is, and when a learner forgets what it has seen."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from enum import Enum, auto
 from math import frexp, sqrt
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
-from metaround.online.learners.leaders.perturbations import Perturbation
-from metaround.online.learners.leaders.walk import NORM, ROUNDS, VALUE, VARIATION
-from metaround.online.state import Stateful
+from metaround.online.perturbed.perturbations import Perturbation
+from metaround.online.perturbed.walk import NORM, ROUNDS, VALUE, VARIATION
+from metaround.online.state import Saved, State
 
 Name = Literal["anytime", "fixed", "restarts", "tracking"]
 Kind = Name | Literal["following"]  # Which is tracking without an eps.
@@ -25,27 +26,32 @@ class Verdict(Enum):
     RESTART = auto()
 
 
-class Schedule(Stateful):
+class Schedule(ABC):
     """The walk adds up `meters`, and asks for a review when one is above its limit."""
 
     def __init__(self, law: Perturbation) -> None:
         self.law = law
 
-    def width(self) -> float:
-        raise NotImplementedError
+    @abstractmethod
+    def width(self) -> float: ...
 
-    def set_limits(self, limits: Vector) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def set_limits(self, limits: Vector) -> None: ...
 
+    @abstractmethod
     def review(self, meters: Vector, best_value: Callable[[], float]) -> Verdict:
         """`best_value` finds the cost or gain of the best solution since the last restart."""
-        raise NotImplementedError
+
+    @abstractmethod
+    def state(self) -> State: ...
+
+    @abstractmethod
+    def restore(self, saved: Saved) -> None: ...
 
 
 class Anytime(Schedule):
     """Never restarts, and keeps the width at which the two parts of the regret balance."""
 
-    _saved: ClassVar[tuple[str, ...]] = ("covered",)
     covered = 0.0  # The variation that the present width is enough for.
 
     def width(self) -> float:
@@ -60,11 +66,15 @@ class Anytime(Schedule):
         self.covered = _HEADROOM**2 * float(meters[VARIATION])
         return Verdict.REDRAW
 
+    def state(self) -> State:
+        return {"covered": self.covered}
+
+    def restore(self, saved: Saved) -> None:
+        self.covered = saved.number("covered")
+
 
 class Following(Anytime):
     """Restarts after ever longer phases, so that by round T one has about (T / changes)^(2/3)."""
-
-    _saved = ("phase",)
 
     def __init__(self, law: Perturbation, changes: int) -> None:
         super().__init__(law)
@@ -85,11 +95,16 @@ class Following(Anytime):
         self.covered = meters[VARIATION] = meters[ROUNDS] = 0.0
         return Verdict.RESTART
 
+    def state(self) -> State:
+        return super().state() | {"phase": self.phase}
+
+    def restore(self, saved: Saved) -> None:
+        super().restore(saved)
+        self.phase = saved.whole("phase")
+
 
 class Fixed(Schedule):
     """One `eps`, for losses of norm up to `scale`. Without one, it starts at 1 and doubles."""
-
-    _saved: ClassVar[tuple[str, ...]] = ("scale",)
 
     def __init__(self, law: Perturbation, eps: float, scale: float | None) -> None:
         super().__init__(law)
@@ -111,6 +126,12 @@ class Fixed(Schedule):
         self.scale = 2.0 ** frexp(meters[NORM] * (1 - 1e-9))[1]
         return Verdict.REDRAW
 
+    def state(self) -> State:
+        return {"scale": self.scale}
+
+    def restore(self, saved: Saved) -> None:
+        self.scale = saved.number("scale")
+
 
 class Phased(Fixed):
     """Restarts after each phase: with the same `eps` to track, or else with a smaller one.
@@ -118,8 +139,6 @@ class Phased(Fixed):
     Under bounded noise a phase has a number of rounds. Under exponential noise it ends once its
     best solution has reached a value, which grows with the solutions' `diameter`.
     """
-
-    _saved = ("phase", "eps")
 
     def __init__(
         self, law: Perturbation, eps: float | None, scale: float | None, diameter: float
@@ -149,6 +168,13 @@ class Phased(Fixed):
         meters[ROUNDS] = meters[VALUE] = 0.0
         return Verdict.RESTART
 
+    def state(self) -> State:
+        return super().state() | {"phase": self.phase, "eps": self.eps}
+
+    def restore(self, saved: Saved) -> None:
+        super().restore(saved)
+        self.phase, self.eps = saved.whole("phase"), saved.number("eps")
+
 
 def kind_of(name: Name | None, eps: float | None, scale: float | None, changes: int | None) -> Kind:
     """The schedule that the options ask for, unless they clash."""
@@ -163,3 +189,18 @@ def kind_of(name: Name | None, eps: float | None, scale: float | None, changes: 
     if changes is not None and kind != "following":
         raise MetaroundError("The option changes is for the schedule 'tracking', without eps.")
     return kind
+
+
+def schedule_of(
+    kind: Kind,
+    law: Perturbation,
+    eps: float | None,
+    scale: float | None,
+    changes: int | None,
+    diameter: float,
+) -> Schedule:
+    if kind in ("restarts", "tracking"):
+        return Phased(law, eps, scale, diameter)
+    if eps is not None:
+        return Fixed(law, eps, scale)
+    return Following(law, changes or 1) if kind == "following" else Anytime(law)

@@ -1,1 +1,0 @@
-"""Learners that need only an oracle, after Kalai and Vempala (2002)."""

@@ -1,0 +1,1 @@
+"""What the perturbed leaders of Kalai and Vempala (2002) share."""
