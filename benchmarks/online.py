@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 import metaround as mr
 from benchmarks._streams import independent, punishing, random_cover
 from benchmarks.report import Page, duration, median_time
-from metaround.backtests.results import Run
+from metaround.backtests.results import Backtest
 
 FUJITA = "metarounded:method=softboost"
 # Each row's name, its calls a round and its regret in theory, and the learner.
@@ -43,7 +43,7 @@ def _streams(cover: mr.SetCover, rounds: int) -> dict[str, np.ndarray]:
     return {"independent": independent(cover.n, rounds), "adversary": punishing(cover, rounds)}
 
 
-def _timed(cover: mr.SetCover, losses: np.ndarray, spec: str) -> tuple[Run, float]:
+def _timed(cover: mr.SetCover, losses: np.ndarray, spec: str) -> tuple[Backtest, float]:
     start = time.process_time()
     result = mr.backtest(cover, losses, spec, keep_decisions=False)
     return result, (time.process_time() - start) / len(losses)

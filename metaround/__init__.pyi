@@ -7,8 +7,8 @@ from .api.online import backtest as backtest
 from .api.online import learner as learner
 from .api.read import read as read
 from .api.rounding import metaround as metaround
-from .backtests.results import Run as Run
-from .backtests.results import Runs as Runs
+from .backtests.results import Backtest as Backtest
+from .backtests.results import Backtests as Backtests
 from .checks.learner import LearnerError as LearnerError
 from .checks.learner import check_learner as check_learner
 from .checks.oracle import check_oracle as check_oracle
@@ -24,6 +24,7 @@ from .lottery import Lottery as Lottery
 from .lottery.checks import Checks as Checks
 from .lottery.fairness import Fairness as Fairness
 from .lottery.listing import Listing as Listing
+from .online.algorithm import Algorithm as Algorithm
 from .online.learner import Learner as Learner
 from .oracle import Oracle as Oracle
 from .oracle import Routine as Routine

@@ -57,8 +57,8 @@ def test_what_the_verbs_return_is_exported(triangle):
     assert isinstance(mr.fair(triangle, burden=True, callback=told.append).fairness, mr.Fairness)
     assert isinstance(told[-1], mr.FairProgress)
     assert isinstance(mr.compare(x, triangle, methods=["lp"]), mr.Comparison)
-    assert isinstance(mr.backtest(triangle, [x], "leader"), mr.Run)
-    assert isinstance(mr.backtest(triangle, [x], ["leader"]), mr.Runs)
+    assert isinstance(mr.backtest(triangle, [x], "leader"), mr.Backtest)
+    assert isinstance(mr.backtest(triangle, [x], ["leader"]), mr.Backtests)
 
 
 @each_page

@@ -7,10 +7,10 @@ from numbers import Real
 from typing import Any
 
 from metaround.api.workers import in_parallel, worker_count
-from metaround.backtests.hindsight import Hindsight, Played
-from metaround.backtests.losses import LossStream, LossTable, losses_of
-from metaround.backtests.playing import Record, Report, play_against, play_together
-from metaround.backtests.results import Run, Runs
+from metaround.backtests.accounts import Record, hindsights_of
+from metaround.backtests.losses import LossStream, losses_of
+from metaround.backtests.playing import Counter, Report, play_all
+from metaround.backtests.results import Backtest, Backtests
 from metaround.errors import MetaroundError, require_whole
 from metaround.limits import require_list
 from metaround.online.algorithm import Algorithm
@@ -28,12 +28,43 @@ def learner(
     oracle: str | OracleLike | None = None,
     **options: Any,
 ) -> Learner:
-    """A new online learner for `problem`. Its `guarantee` says what it promises there.
+    """Make a new online learner.
 
-    `options` go to the learner, and can also be written into the name: "metarounded:lazy=true".
-    Without `oracle`, it takes the first of the problem's that suits it. A learner that the problem
-    or the given oracle does not suit is refused, with the reason.
+    Each round it chooses a solution c_t, and then sees the losses ℓ_t. With a guarantee α, its
 
+        α-regret = Σ E[c_t·ℓ_t] - α min over solutions c of Σ c·ℓ_t
+
+    grows more slowly than the number of rounds. `Learner.guarantee` says what holds.
+
+    Parameters
+    ----------
+    problem
+        The problem whose solutions it chooses.
+    name
+        The learner, such as "auto", "metarounded" or "fll". Options may follow the name, as in
+        "metarounded:lazy=true".
+    seed
+        The seed of its draws. The same seed and losses give the same decisions.
+    oracle
+        The name of one of the problem's oracles, or an oracle of your own. By default it is the
+        first of the problem's that suits the learner.
+    **options
+        The learner's options. Those written in `name` prevail.
+
+    Returns
+    -------
+    Learner
+        A learner that has seen no round.
+
+    Raises
+    ------
+    UnsuitableError
+        If the problem or the given oracle lacks what the learner needs.
+    MetaroundError
+        If the name or an option is unknown, or an option's value is out of range.
+
+    Examples
+    --------
     >>> from metaround import Experts
     >>> commuter = learner(Experts(["bus", "train"]), "leader")
     >>> commuter.update({"bus": 35, "train": 20})
@@ -58,23 +89,59 @@ def backtest(
     callback: Callable[[int], object] | None = None,
     **options: Any,
 ) -> Any:
-    """Play learners through `losses`. Each decides before it sees the round's row.
+    """Play learners through past or simulated losses. Each decides before it sees the round.
 
-    One learner with one seed gives a `Run`. A list of learners, a dict of them by label, or a
-    list of seeds gives `Runs`. A learner is a name, or a function of the problem and a seed that
-    returns a new object with `predict` and `update`. `options` go to every learner.
+    A learner's costs are compared with those of the best fixed solution in hindsight:
 
-    `losses` has a row for each round: an array, a DataFrame or a file, with columns matched by
-    name and dated rows taken oldest first, or an iterable of rows. `rounds` takes only the first
-    so many. Or it is an adversary, a function of the round (from 0) and the last decision (None
-    at first), of which each run gets its own copy; that needs `rounds`. `encoding` is the code page
-    of a file that is not Unicode.
+        regret = Σ c_t·ℓ_t - min over solutions c of Σ c·ℓ_t.
 
-    With an iterable and ``keep_decisions=False``, memory grows by one number a round, and
-    without a quick exact oracle by each distinct decision. The search for the best fixed solution
-    gets `hindsight_time` seconds. `n_jobs` shares the runs among joblib's workers, with the same
-    results. `callback` gets the rounds played by all runs.
+    Parameters
+    ----------
+    problem
+        The problem whose solutions the learners choose.
+    losses
+        A row for each round: an array, a DataFrame, a dict of columns, a file, or an iterable of
+        rows. Columns are matched by name, and dated rows are taken oldest first. Or an adversary:
+        a function of the round, from 0, and of the last decision, which is None at first. Each
+        run gets its own copy of an adversary.
+    learner
+        A name, or a function of the problem and a seed that returns a new object with `predict`
+        and `update`. Or a list of those, or a dict of them by label.
+    seed
+        A seed, or several. Each learner is run with each.
+    oracle
+        The name of one of the problem's oracles, or an oracle of your own.
+    rounds
+        Play only the first so many rounds. An adversary needs it.
+    encoding
+        The code page of a file of losses that is not Unicode, such as "cp1250".
+    keep_decisions
+        If False, a run keeps one number a round. Without a quick exact oracle it also keeps each
+        distinct decision, for the search in hindsight.
+    hindsight_time
+        The seconds allowed to the search for the best fixed solution.
+    n_jobs
+        The number of joblib's workers that share the runs. The results stay the same.
+    callback
+        Is called now and then with the number of rounds that all the runs have played.
+    **options
+        Options for every learner.
 
+    Returns
+    -------
+    Backtest or Backtests
+        A `Backtest` for one learner with one seed. `Backtests` for a list or dict of learners, or
+        a list of seeds.
+
+    Raises
+    ------
+    UnsuitableError
+        If the problem or the given oracle lacks what a learner needs.
+    MetaroundError
+        If a loss is missing, or is one that a learner cannot take. The message names the round.
+
+    Examples
+    --------
     >>> from metaround import Experts
     >>> run = backtest(Experts(2), [[1, 0], [1, 0], [0, 1]], "leader")
     >>> run.cost, run.best_cost, run.regret(), run.switches
@@ -94,24 +161,20 @@ def backtest(
     if not jobs:
         raise MetaroundError("There is nothing to run. Give at least one learner and one seed.")
     makers = [partial(build, given, problem, oracle, s, options) for _, given, s in jobs]
-    play = partial(_play, source, rounds, keep_decisions)
-    report = _Counter(callback)
+    play = partial(play_all, source, rounds, keep_decisions)
     if workers == 1 or len(jobs) == 1:
-        records = play(makers, report)
+        records = play(makers, Counter(callback))
     elif isinstance(source, LossStream):
         raise MetaroundError("Workers cannot share a stream of losses. Pass a table, or no n_jobs.")
     else:
-        records = _in_parallel(play, makers, n_jobs, report)
-    shared: dict[bytes, Hindsight] = {}
-    played = Played(problem, [block for one in records for block in one.plays or one.distinct])
-    bound = problem.oracle(oracle)
-    trusted = not any(one.guarantee.is_disproved and one.oracle == bound.name for one in records)
-    runs = []
-    for (label, _, _), record in zip(jobs, records, strict=True):
-        best = Hindsight(bound, record.totals, hindsight_time, played, trusted)
-        best = shared.setdefault(record.totals.tobytes(), best)
-        runs.append(Run(label, record, problem, best, None if callable(source) else source.dates))
-    return Runs(runs) if _several(learner) or isinstance(seed, Iterable) else runs[0]
+        records = _in_parallel(play, makers, n_jobs, Counter(callback))
+    hindsights = hindsights_of(records, problem.oracle(oracle), hindsight_time)
+    dates = None if callable(source) else source.dates
+    runs = [
+        Backtest(label, record, problem, hindsight, dates)
+        for (label, _, _), record, hindsight in zip(jobs, records, hindsights, strict=True)
+    ]
+    return Backtests(runs) if _several(learner) or isinstance(seed, Iterable) else runs[0]
 
 
 def _several(learner: object) -> bool:
@@ -128,38 +191,10 @@ def _labelled(learner: Any) -> dict[str, LearnerLike]:
     return labelled
 
 
-class _Counter:
-    """Sums the rounds that it is told of, for a callback."""
-
-    def __init__(self, callback: Callable[[int], object] | None) -> None:
-        self._callback, self._rounds = callback, 0
-
-    def __call__(self, rounds: int) -> None:
-        self._rounds += rounds
-        if self._callback is not None:
-            self._callback(self._rounds)
-
-
-def _play(
-    source: Any,
-    rounds: int | None,
-    keep_decisions: bool,
-    makers: list[partial[Algorithm]],
-    report: Report,
-) -> list[Record]:
-    learners = [make() for make in makers]
-    if isinstance(source, LossTable | LossStream):
-        return play_together(learners, source, keep_decisions, report)
-    return [
-        play_against(learner, deepcopy(source), rounds or 0, keep_decisions, report)
-        for learner in learners
-    ]
-
-
 def _in_parallel(
     play: Callable[..., list[Record]], makers: list[partial[Algorithm]], n_jobs: Any, report: Report
 ) -> list[Record]:
-    tasks = (([deepcopy(make)], _Counter(None)) for make in makers)
+    tasks = (([deepcopy(make)], Counter(None)) for make in makers)
     records = []
     for (record,) in in_parallel(play, tasks, n_jobs):
         records.append(record)

@@ -1,21 +1,18 @@
-"""Playing learners through losses, a block of rounds at a time, and keeping the accounts."""
+"""Playing learners through losses, a block of rounds at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 from time import perf_counter
 from typing import Any
 
 import numpy as np
-from numba.core.event import install_timer
 
-from metaround.arrays import Indices, Vector
-from metaround.backtests.hindsight import needs_the_decisions
+from metaround.arrays import Vector
+from metaround.backtests.accounts import Account, Record
 from metaround.backtests.losses import LossStream, LossTable
-from metaround.errors import MetaroundError
 from metaround.jit import kernel
 from metaround.limits import MAX_LOSS
-from metaround.online.algorithm import Algorithm, Guarantee
+from metaround.online.algorithm import Algorithm
 from metaround.online.feedback import as_losses, lowest_value, require_usable
 from metaround.online.plays import Plays
 
@@ -26,89 +23,43 @@ _BLOCK_ENTRIES = 2**16  # A block stays in the cache between the passes over it.
 _BLOCK_SECONDS = 0.1  # Blocks grow until they take this long, which keeps progress moving.
 
 
-@dataclass(frozen=True, eq=False)
-class Record:
-    """What one learner did. It holds no problem, so it is cheap to send back from a worker."""
+class Counter:
+    """Sums the rounds that it is told of, for a callback."""
 
-    seed: int
-    oracle: str
-    costs: Vector
-    totals: Vector  # Of the losses, for each coordinate.
-    plays: list[Plays] | None  # Block by block.
-    distinct: list[Plays]  # In place of `plays`, where the search in hindsight needs them.
-    switches: int
-    oracle_calls: int
-    seconds: float
-    guarantee: Guarantee
-    expected_cost: float | None
+    def __init__(self, callback: Callable[[int], object] | None) -> None:
+        self._callback, self._rounds = callback, 0
+
+    def __call__(self, rounds: int) -> None:
+        self._rounds += rounds
+        if self._callback is not None:
+            self._callback(self._rounds)
 
 
-class _Account:
-    """One learner's costs, switches and time, and if asked its decisions."""
-
-    def __init__(self, learner: Algorithm, keep_decisions: bool) -> None:
-        self.learner = learner
-        self.seconds = 0.0
-        self._costs: list[Vector] = []
-        self._kept: list[Plays] | None = [] if keep_decisions else None
-        self._distinct: list[Plays] = []
-        self._known: set[int] | None = None
-        if not keep_decisions and needs_the_decisions(learner.problem, learner.takes_negative):
-            self._known = set()
-        self._switches = 0
-        self._last = np.full(learner.n, np.nan)
-
-    def play(self, block: Vector) -> None:
-        with self.timed():
-            plays = self.learner.play(as_losses(block, self.learner.sign))
-        self.enter(plays, block)
-
-    @contextmanager
-    def timed(self) -> Iterator[None]:
-        """Count the time, except for loading kernels, which the first learner does for all."""
-        loading: list[float] = []
-        with install_timer("numba:compiler_lock", loading.append):
-            started = perf_counter()
-            yield
-            took = perf_counter() - started
-        self.seconds += max(took - sum(loading), 0.0)
-
-    def enter(self, plays: Plays, block: Vector) -> None:
-        costs = np.empty(len(block))
-        self._switches += _settle(*plays, block, costs, self._last)
-        self._costs.append(costs)
-        if self._kept is not None:
-            self._kept.append(plays)
-        elif self._known is not None and len((new := plays.without(self._known)).rows):
-            self._distinct.append(new)
-
-    def close(self, totals: Vector) -> Record:
-        if not self._costs:
-            raise MetaroundError("There are no rounds in the losses.")
-        learner = self.learner
-        return Record(
-            seed=learner.seed,
-            oracle=learner.oracle.declared.name,
-            costs=np.concatenate(self._costs),
-            totals=totals,
-            plays=self._kept,
-            distinct=self._distinct,
-            switches=self._switches - 1,
-            oracle_calls=learner.oracle_calls,
-            seconds=self.seconds,
-            guarantee=learner.guarantee(),
-            expected_cost=learner.expected_cost,
-        )
+def play_all(
+    source: LossTable | LossStream | Adversary,
+    rounds: int | None,
+    keep_decisions: bool,
+    makers: Sequence[Callable[[], Algorithm]],
+    report: Report,
+) -> list[Record]:
+    """Make the learners, and play each through the losses or against the adversary."""
+    learners = [make() for make in makers]
+    if isinstance(source, LossTable | LossStream):
+        return _play_together(learners, source, keep_decisions, report)
+    return [
+        _play_against(learner, deepcopy(source), rounds or 0, keep_decisions, report)
+        for learner in learners
+    ]
 
 
-def play_together(
+def _play_together(
     learners: Sequence[Algorithm],
     losses: LossTable | LossStream,
     keep_decisions: bool,
     report: Report,
 ) -> list[Record]:
     """Give every learner the same losses, which are read once. `report` gets rounds played."""
-    accounts = [_Account(learner, keep_decisions) for learner in learners]
+    accounts = [Account(learner, keep_decisions) for learner in learners]
     strictest = min(learners, key=lambda learner: learner.takes_negative)
     totals, largest = np.zeros(strictest.n), _block_rounds(strictest.n)
     done, size, began, unread = 0, min(8, largest), perf_counter(), isinstance(losses, LossTable)
@@ -127,11 +78,11 @@ def play_together(
     return [account.close(totals) for account in accounts]
 
 
-def play_against(
+def _play_against(
     learner: Algorithm, adversary: Adversary, rounds: int, keep_decisions: bool, report: Report
 ) -> Record:
     """Ask `adversary` for each loss. It sees the last decision, and never the present one."""
-    account, totals = _Account(learner, keep_decisions), np.zeros(learner.n)
+    account, totals = Account(learner, keep_decisions), np.zeros(learner.n)
     size, last = min(64, _block_rounds(learner.n)), None
     for start in range(0, rounds, size):
         block, decisions = np.empty((2, min(size, rounds - start), learner.n))
@@ -172,38 +123,3 @@ def _sum_until_bad(block: Vector, totals: Vector, lowest: float, highest: float)
         if fine < len(row):
             return t
     return len(block)
-
-
-@kernel
-def _settle(
-    value: Vector,
-    index: Indices,
-    starts: Indices,
-    rows: Indices,
-    block: Vector,
-    costs: Vector,
-    last: Vector,
-) -> int:
-    """Write each round's cost, and count the changes from `last`, which follows the decisions."""
-    switches, held = 0, np.count_nonzero(last)
-    held_first = held_end = -1  # Where in `index` the last decision is, once it is of this block.
-    for t in range(len(rows)):
-        first, end = starts[rows[t]], starts[rows[t] + 1]
-        cost = 0.0
-        for p in range(first, end):
-            cost += value[p] * block[t, index[p]]
-        costs[t] = cost
-        if t == 0 or rows[t] != rows[t - 1]:
-            same = held == end - first
-            for p in range(first, end):
-                same &= last[index[p]] == value[p]
-            if not same:
-                switches += 1
-                for p in range(held_first, held_end):
-                    last[index[p]] = 0.0
-                for i in range(len(last) if t == 0 else 0):
-                    last[i] = 0.0
-                for p in range(first, end):
-                    last[index[p]] = value[p]
-            held, held_first, held_end = end - first, first, end
-    return switches

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Vector
+from metaround.backtests.accounts import Record
 from metaround.backtests.hindsight import Hindsight
-from metaround.backtests.playing import Record
 from metaround.errors import MetaroundError, require_choice, require_number
 from metaround.lazy import cached_property
 from metaround.online.plays import joined
@@ -22,13 +22,42 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Run:
-    """One learner, with one seed, over the losses.
+class Backtest:
+    """The result of one learner, with one seed, over the losses.
 
-    `costs` has each round's cost and `cost` their sum; where the problem maximises, they are
-    gains. `best_cost` is that of `best_solution`, the best fixed solution found in hindsight,
-    which is looked for on first use. Unless `best_is_exact`, the true optimum lies between
-    `best_cost` and `best_bound`. `seconds` is the learner's own time; `oracle` names its oracle.
+    Where the problem maximises, read gain for cost. The best fixed solution is looked for when it
+    is first needed.
+
+    Attributes
+    ----------
+    learner
+        The learner's name or label.
+    seed
+        Its seed.
+    rounds
+        The number of rounds played.
+    dates
+        The date or label of each round, if the losses had them.
+    costs
+        Each round's cost.
+    cost
+        Their sum.
+    expected_cost
+        That sum averaged over the learner's draws, or None if the learner does not know it.
+    switches
+        How often the decision changed.
+    guarantee
+        The learner's promise, in words.
+    alpha
+        The α of that promise, or None if it has none.
+    beta
+        The β of its worst lottery, or None if it rounded no point.
+    oracle
+        The name of its oracle.
+    oracle_calls
+        How often it called the oracle.
+    seconds
+        The learner's own time, without the loading of compiled kernels.
     """
 
     def __init__(
@@ -62,22 +91,32 @@ class Run:
 
     @property
     def best_solution(self) -> Vector:
+        """The best fixed solution found in hindsight. No solution that was played is better."""
         return self._hindsight().solution.copy()
 
     @property
     def best_cost(self) -> float:
+        """What `best_solution` would have cost over all the rounds."""
         return self._hindsight().cost
 
     @property
     def best_bound(self) -> float:
+        """A bound that no fixed solution passes. The optimum is between it and `best_cost`."""
         return self._hindsight().bound
 
     @property
     def best_is_exact(self) -> bool:
+        """Whether `best_solution` is proven to be optimal."""
         return self._hindsight().exact
 
     def regret(self, alpha: float = 1.0) -> float:
-        """``cost - alpha * best_cost``; for gains, ``alpha * best_cost - cost``."""
+        """Return the α-regret: ``cost - alpha * best_cost``, or for gains its negative.
+
+        Parameters
+        ----------
+        alpha
+            The factor on the best fixed solution. Give the run's `alpha` to test its guarantee.
+        """
         return self._regret(alpha, self.best_cost)
 
     def regret_bounds(self, alpha: float = 1.0) -> tuple[float, float]:
@@ -106,40 +145,56 @@ class Run:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the mean cost a round so far, beside that of the best fixed solution."""
-        return Runs([self]).plot(ax)
+        return Backtests([self]).plot(ax)
 
     def __repr__(self) -> str:
-        return repr(Runs([self]))
+        return repr(Backtests([self]))
 
     def _repr_html_(self) -> str:
-        return Runs([self])._repr_html_()
+        return Backtests([self])._repr_html_()
 
 
-class Runs:
-    """The runs of several learners and seeds. ``runs["auto"]`` lists a learner's, seed by seed."""
+class Backtests:
+    """The results of several learners and seeds.
 
-    def __init__(self, runs: Sequence[Run]) -> None:
+    Iterate over it for every `Backtest`. ``runs["auto"]`` lists one learner's, seed by seed.
+
+    Attributes
+    ----------
+    learners
+        The learners' names or labels, in the order given.
+    """
+
+    def __init__(self, runs: Sequence[Backtest]) -> None:
         self._runs = list(runs)
         self.learners = list(dict.fromkeys(run.learner for run in runs))
 
     def __len__(self) -> int:
         return len(self._runs)
 
-    def __iter__(self) -> Iterator[Run]:
+    def __iter__(self) -> Iterator[Backtest]:
         return iter(self._runs)
 
-    def __getitem__(self, learner: str) -> list[Run]:
+    def __getitem__(self, learner: str) -> list[Backtest]:
         require_choice(learner, self.learners, "run of the learner")
         return [run for run in self._runs if run.learner == learner]
 
-    def weakest(self, learner: str) -> Run:
+    def weakest(self, learner: str) -> Backtest:
         """A run whose `alpha` and `guarantee` hold for all the seeds of `learner`."""
         return min(self[learner], key=lambda run: run.alpha is not None)
 
     def summary(self, alpha: float | None = None) -> list[dict[str, Any]]:
-        """For each learner, the means over its seeds, and the standard deviation of the cost.
+        """Return each learner's means over its seeds, and the standard deviation of its cost.
 
-        `alpha` defaults to the ratio in the learner's guarantee, unless a run has disproved that.
+        Parameters
+        ----------
+        alpha
+            The α of the α-regret. By default it is that of each learner's guarantee.
+
+        Returns
+        -------
+        list of dict
+            A row for each learner. An entry that is not known is None.
         """
         rows = []
         for learner in self.learners:

@@ -12,12 +12,13 @@ from metaround.arrays import Vector
 from metaround.errors import MetaroundError, require_whole
 from metaround.online.learner import Learner
 from metaround.online.registry import create, require_problem
+from metaround.online.state import Saved, flattened
 from metaround.online.users_learner import LearnerLike
 from metaround.problem import OracleLike, Problem
 
 
 class LearnerError(MetaroundError):
-    """A learner broke the protocol."""
+    """`check_learner` found that a learner breaks the protocol. The message names the check."""
 
 
 def check_learner(
@@ -28,14 +29,34 @@ def check_learner(
     rounds: int = 12,
     **options: Any,
 ) -> None:
-    """Raise MetaroundError, naming the check, if `learner` breaks the protocol on `problem`.
+    """Test that a learner keeps the protocol. This says nothing of its regret.
 
-    `learner` is a name, or a function of the problem and a seed that returns a new learner. It
-    plays `rounds` of zero, tied, tiny, huge and random losses. Its decisions must be solutions,
-    stay the same until `update`, and follow from the seed and the losses. It must not change or
-    keep the arrays that pass between you, and one of ours must refuse a bad loss. A named
-    learner must also resume exactly from its saved state. This says nothing of its regret.
+    It plays zero, tied, tiny, huge and random losses. The decisions must be solutions, stay the
+    same until `update`, and follow from the seed and the losses. The learner must not change or
+    keep the arrays that pass between you. A named learner must also refuse a bad loss, undo a
+    round, and resume exactly from its saved state.
 
+    Parameters
+    ----------
+    learner
+        A name, or a function of the problem and a seed that returns a new object with `predict`
+        and `update`.
+    problem
+        The problem to try it on.
+    oracle
+        For a named learner, the name of one of the problem's oracles, or an oracle of your own.
+    rounds
+        The number of rounds to play in each check.
+    **options
+        The learner's options.
+
+    Raises
+    ------
+    LearnerError
+        If a check fails. The message names it.
+
+    Examples
+    --------
     >>> from metaround import Experts
     >>> check_learner("leader", Experts(3))
     """
@@ -63,6 +84,7 @@ def check_learner(
         if isinstance(learner, str):
             path = Path(folder, "state.json")
             checks["saving and loading changes the decisions"] = _resuming(path, problem, oracle)
+            checks["a round that was undone changes the decisions"] = _after_undoing
         for fault, step in checks.items():
             for t, (one, other) in enumerate(
                 zip(expected, _decisions(make(), losses, step), strict=True), 1
@@ -130,6 +152,14 @@ def _after_bad_losses(learner: Any, loss: Vector) -> tuple[Any, Any]:
         except MetaroundError:
             continue
         raise LearnerError(f"The learner takes a loss with {what}. It must refuse it.")
+    return _plainly(learner, loss)
+
+
+def _after_undoing(learner: Learner, loss: Vector) -> tuple[Any, Any]:
+    """Play another loss first, and go back as a failed update does."""
+    before = learner.algorithm.state()
+    learner.update(7 * loss[::-1] + np.arange(len(loss)))
+    learner.algorithm.restore(Saved(flattened(before)))
     return _plainly(learner, loss)
 
 

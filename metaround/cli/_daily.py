@@ -47,7 +47,7 @@ def source_of(state: str, problem: str, reading: dict[str, Any]) -> dict[str, Op
 
 def reopen(state: str, moved: str | None, encoding: str | None = None) -> Learner:
     from metaround.api.read import read
-    from metaround.online.learner import Learner
+    from metaround.online.learner import resume
     from metaround.online.saving import read_state
     from metaround.tables import Inputs
 
@@ -66,7 +66,7 @@ def reopen(state: str, moved: str | None, encoding: str | None = None) -> Learne
 
     def resumed(*, trusting: bool) -> Learner:
         problem = read(Inputs(reading, trusting=trusting).open(path), **reading)
-        learner = Learner.load(state, problem)
+        learner = resume(file, state, problem)
         kept = source_of(state, path, reading) if Path(path).is_file() else file.source
         learner.source = {**kept, _TRUSTING: True} if trusting else kept
         return learner

@@ -22,7 +22,7 @@ from metaround.cli._progress import progress
 from metaround.errors import MetaroundError
 
 if TYPE_CHECKING:
-    from metaround.backtests.results import Run, Runs
+    from metaround.backtests.results import Backtest, Backtests
 
 _ROUNDS_OPENING = rb"\W*learner\W+seed\W+(round|date)\W+cost\W"  # As `--out` writes it.
 _FIELDS = (
@@ -118,7 +118,7 @@ def command(
             say(runs.weakest(runs.learners[0]).guarantee)
 
 
-def _facts(run: Run, alpha: float | None) -> dict[str, Any]:
+def _facts(run: Backtest, alpha: float | None) -> dict[str, Any]:
     ratio = run.alpha if alpha is None else alpha
     facts = {field: getattr(run, field) for field in _FIELDS}
     regrets = {"regret": run.regret(), "alpha_regret": None if ratio is None else run.regret(ratio)}
@@ -127,7 +127,7 @@ def _facts(run: Run, alpha: float | None) -> dict[str, Any]:
     return {**facts, "alpha": ratio, **regrets, "best_solution": chosen, "costs": run.costs}
 
 
-def _save_rounds(runs: Runs, path: str) -> None:
+def _save_rounds(runs: Backtests, path: str) -> None:
     from metaround.storage import write_atomically
     from metaround.tables import csv_text
 

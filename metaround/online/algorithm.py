@@ -11,8 +11,7 @@ from metaround.errors import UnsuitableError
 from metaround.online.options import OptionTypes
 from metaround.online.plays import Plays
 from metaround.online.state import Randomness, Saved, State
-from metaround.online.watch import RatioWatch, WatchedOracle
-from metaround.oracle import Routine
+from metaround.online.watch import RatioWatch
 from metaround.problem import Problem, ProblemOracle
 
 Feedback = Literal["full", "semi-bandit", "bandit"]
@@ -77,8 +76,7 @@ class Algorithm(ABC):
         self.needs.require(self.problem, self.name)
         self.n, self.sign, self.seed = self.problem.n, self.problem.sign, seed
         self._watch = RatioWatch()
-        ours = isinstance(oracle.function, Routine)
-        self.oracle = oracle.checked() if ours else WatchedOracle(oracle, self._watch)
+        self.oracle = oracle.checked(observe=self._watch.note)
         self.randomness = Randomness(seed)
         self.rounds = 0
         self.cost = 0.0  # `Learner.update` adds to it.

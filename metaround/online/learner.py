@@ -13,7 +13,7 @@ from metaround.online.algorithm import Algorithm
 from metaround.online.feedback import as_losses, read_feedback
 from metaround.online.frames import split_row
 from metaround.online.options import Option
-from metaround.online.saving import StateFile, read_state, resumed, write_state
+from metaround.online.saving import StateFile, read_state, restored, write_state
 from metaround.online.seen import Seen
 from metaround.online.state import Saved, flattened
 from metaround.problem import OracleLike, Problem
@@ -49,7 +49,7 @@ class Learner:
         self.options = options  # None unless the registry made the algorithm, and can again.
         self.seen = Seen()
         self.source: dict[str, Option] = {}  # How the commands reopen the problem.
-        self._checksums: dict[str, str] = {}  # Of the files that it has loaded or saved, by path.
+        self.checksums: dict[str, str] = {}  # Of the files that it has loaded or saved, by path.
 
     def __repr__(self) -> str:
         return f"<Learner {self.name!r} after {self.rounds} rounds of {self.problem!r}>"
@@ -177,8 +177,8 @@ class Learner:
                 "`restore`."
             )
         file = StateFile.of(self.algorithm, self.options, self.seen, self.source)
-        write_state(file, path, overwrite, self._checksums.get(os.path.realpath(path)))
-        self._checksums[os.path.realpath(path)] = file.checksum
+        write_state(file, path, overwrite, self.checksums.get(os.path.realpath(path)))
+        self.checksums[os.path.realpath(path)] = file.checksum
 
     @staticmethod
     def load(
@@ -205,9 +205,15 @@ class Learner:
         MetaroundError
             If the file is damaged, or was saved for another problem or oracle.
         """
-        file = read_state(path)
-        algorithm, seen = resumed(file, str(path), problem, oracle)
-        learner = Learner(algorithm, file.options)
-        learner.seen, learner.source = seen, file.source
-        learner._checksums[os.path.realpath(path)] = file.checksum
-        return learner
+        return resume(read_state(path), str(path), problem, oracle)
+
+
+def resume(
+    file: StateFile, path: str, problem: Problem, oracle: str | OracleLike | None = None
+) -> Learner:
+    """As `Learner.load`, for a caller that has read the file."""
+    algorithm, seen = restored(file, path, problem, oracle)
+    learner = Learner(algorithm, file.options)
+    learner.seen, learner.source = seen, file.source
+    learner.checksums[os.path.realpath(path)] = file.checksum
+    return learner

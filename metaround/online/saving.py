@@ -123,15 +123,17 @@ def read_state(path: FilePath) -> StateFile:
     return file
 
 
-def resumed(
+def restored(
     file: StateFile, path: str, problem: Problem, oracle: str | OracleLike | None
 ) -> tuple[Algorithm, Seen]:
     """The algorithm as it stood when `file` was saved, and the rounds that it had seen."""
     require_problem(problem)
-    return resumed_on(problem, file.problem, path, lambda read: _restored(file, path, read, oracle))
+    return resumed_on(
+        problem, file.problem, path, lambda read: _restored_on(file, path, read, oracle)
+    )
 
 
-def _restored(
+def _restored_on(
     file: StateFile, path: str, problem: Problem, oracle: str | OracleLike | None
 ) -> tuple[Algorithm, Seen]:
     if oracle is None and not file.oracle_is_own:

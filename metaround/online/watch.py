@@ -3,9 +3,6 @@
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.errors import MetaroundError
-from metaround.oracle import CheckedOracle
-from metaround.problem import ProblemOracle
 
 _RECENT = 8  # Each answer is compared with so many earlier ones.
 _GAP = 1e-4  # Solvers call a solution optimal within this part of its cost.
@@ -21,6 +18,7 @@ class RatioWatch:
         self._answers = 0
 
     def note(self, loss: Vector, answer: Vector) -> None:
+        """See one call of the oracle."""
         if self.alpha is None or self.is_broken:
             return
         if self._recent is None:
@@ -35,26 +33,3 @@ class RatioWatch:
                 self.is_broken = True
         self._recent[self._answers % _RECENT] = answer
         self._answers += 1
-
-
-class WatchedOracle(CheckedOracle):
-    """A user's oracle, which gets only finite losses, and whose answers `watch` sees."""
-
-    def __init__(self, oracle: ProblemOracle, watch: RatioWatch) -> None:
-        problem = oracle.problem
-        super().__init__(
-            oracle,
-            problem.coordinates,
-            problem.fault,
-            nonnegative=problem.nonnegative,
-            maximises=oracle.maximises,
-            polished=problem.polished,
-        )
-        self._watch = watch
-
-    def __call__(self, loss: Vector, /) -> Vector:
-        if not np.isfinite(loss).all():
-            raise MetaroundError("The learner's sums have overflowed. Rescale the losses.")
-        answer = super().__call__(loss)
-        self._watch.note(loss, answer)
-        return answer

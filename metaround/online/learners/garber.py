@@ -88,8 +88,6 @@ class Garber(AnyOracle):
 
     def _nearest(self, answers: dict[bytes, tuple[Vector, Vector]]) -> tuple[Vector, float]:
         """The convex weights that come nearest to the point, and how near."""
-        from scipy.optimize import nnls  # Slow to import, and no other learner needs it.
-
         offsets = np.array([vertex for _, vertex in answers.values()]) - self.point
         # Non-negative least squares with this extra row gives a multiple of those weights.
         system = np.vstack([offsets.T / self.radius, np.ones(len(offsets))])

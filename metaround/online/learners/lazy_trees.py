@@ -28,6 +28,7 @@ class Grid:
         self.step, self.seen, self.counts = float(step or 1), 0.0, np.zeros(n)
         self._room = n / 2 if step is None else np.inf
         self._randomness = randomness
+        self._next_points: Vector  # Of each grid, above its count.
         self._lay()
 
     @property
@@ -64,7 +65,7 @@ class Grid:
     def _lay(self) -> None:
         # Real offsets keep the chance of a move right for fractional counts too.
         offsets = 1 - self._randomness.generator().random(len(self.counts))
-        self._next_points: Vector = self.counts + self.step * offsets
+        self._next_points = self.counts + self.step * offsets
 
     def _crowded(self) -> bool:
         return self.seen > self._room * self.step**2
