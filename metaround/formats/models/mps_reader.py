@@ -8,6 +8,7 @@ import logging
 import re
 from functools import partial
 from math import inf, isnan, nan
+from typing import Any
 
 from metaround.formats.models.makers import without_helpers
 from metaround.formats.models.readings import model_of
@@ -45,7 +46,7 @@ def read_mps(file: Source) -> Model:
     raise line_error(file.name, line, message)
 
 
-def _earlier_model(draft: Draft, options: dict[str, str]) -> Model:
+def _earlier_model(draft: Draft, options: dict[str, Any]) -> Model:
     return Model(**draft.arguments() | options, oracle="diving")
 
 
