@@ -90,7 +90,7 @@ def metaround(
     References
     ----------
     Carr and Vempala (2002), Randomized metarounding. Mitsuboshi, Hatano and Takimoto (2023),
-    Online combinatorial linear optimization via a Frank-Wolfe-based metarounding algorithm.
+    Online combinatorial linear optimization via a Frank-Wolfe based metarounding algorithm.
 
     Examples
     --------
