@@ -202,3 +202,22 @@ def test_verify_command(tmp_path):
     assert invoke("verify", COVER, "--sha256", "0" * 64).exit_code == 1
     table.write_text(table.read_text() + "west,d\n")
     assert "does not solve" in invoke("verify", COVER, table).stderr
+
+
+def test_the_hash_is_that_of_the_bytes_that_were_loaded(tmp_path):
+    path = tmp_path / "indented.json"
+    path.write_text(json.dumps(json.loads(COVER.read_text()), indent=2))
+    assert mr.Lottery.load(path).sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def test_a_beta_that_flatters_by_a_millionth_is_refused(tmp_path):
+    saved, path = json.loads(COVER.read_text()), tmp_path / "flattering.json"
+    path.write_text(json.dumps({**saved, "beta": saved["beta"] * (1 - 1e-6)}))
+    with pytest.raises(mr.MetaroundError, match="It states beta"):
+        mr.Lottery.load(path)
+
+
+def test_verify_notices_a_millionth_of_missing_weight():
+    lottery = mr.Lottery.load(COVER)
+    with pytest.raises(mr.MetaroundError, match="add up to 1"):
+        replace(lottery, weights=lottery.weights * (1 - 1e-6)).verify()
