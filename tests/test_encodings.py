@@ -8,10 +8,13 @@ from pathlib import Path
 import charset_normalizer
 import pytest
 from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import metaround as mr
 from metaround.cli import main
 from metaround.tables import inputs, read_rows
+from metaround.text import text_of
 
 TOWNS = ["Łódź", "Gdańsk"]
 FILES = {
@@ -151,3 +154,9 @@ def test_saved_files_are_utf_8_whatever_was_read():
         Path("l.json").write_text(text, encoding=encoding)
         with pytest.raises(mr.MetaroundError, match=message):
             mr.Lottery.load("l.json")
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.text("a1 ,;\néÑüøß°€§±²ŁźЖ名\u2212", min_size=1, max_size=12))
+def test_no_short_text_in_utf_8_is_taken_for_a_code_page(text):
+    assert text_of(text.encode(), "f") == text

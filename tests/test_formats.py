@@ -57,3 +57,17 @@ def test_a_row_at_the_end_claims_its_files_before_any_shape_is_tried(
     monkeypatch.setitem(FORMATS, "names", row)
     Path(tmp_path / name).write_text(text)
     assert list(mr.read(tmp_path / name).names) == text.splitlines()
+
+
+def test_only_a_guessed_format_is_blamed_for_an_error(tmp_path):
+    (tmp_path / "cut.txt").write_text("2 3\n1 2 3\n2\n1 2\n2\n")
+    with pytest.raises(mr.MetaroundError, match=r"cut off.*It was read as scp; --format"):
+        mr.read(tmp_path / "cut.txt")
+    with pytest.raises(mr.MetaroundError, match=r"cut off at item 2 of 2$"):
+        mr.read(tmp_path / "cut.txt", "scp")
+
+
+def test_a_sense_shows_that_a_matrix_is_an_assignment(tmp_path):
+    (tmp_path / "t.csv").write_text(",early,late\nann,1,2\nbob,3,4\n")
+    problem = mr.read(tmp_path / "t.csv", sense="max")
+    assert (type(problem), problem.cost.tolist()) == (mr.Assignment, [1, 2, 3, 4])

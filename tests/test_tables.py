@@ -448,3 +448,9 @@ def test_public_streams(data):
         path = data / "streams" / f"{name}.csv"
         expected = np.loadtxt(path, delimiter=",", skiprows=skip)
         np.testing.assert_array_equal(read_rows(path, None).values, expected)
+
+
+def test_a_title_is_found_as_spelled_before_it_is_found_without_its_unit(file):
+    table = read_table(file("Cost (EUR),cost,Size (m),Size (ft),name\n1,2,3,4,a\n"))
+    assert [table.find(title) for title in ("COST", "cost (eur)", "size (ft)")] == [1, 0, 3]
+    assert table.find("size", "name") == 4
