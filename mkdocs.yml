@@ -34,6 +34,7 @@ nav:
   - Behind it:
       - Papers: papers.md
       - Benchmarks: benchmarks.md
+      - Extending metaround: extending.md
       - Architecture: architecture.md
   - Reference:
       - Functions: reference/functions.md
