@@ -59,6 +59,26 @@ def test_what_the_verbs_return_is_exported(triangle):
     assert isinstance(mr.compare(x, triangle, methods=["lp"]), mr.Comparison)
     assert isinstance(mr.backtest(triangle, [x], "leader"), mr.Backtest)
     assert isinstance(mr.backtest(triangle, [x], ["leader"]), mr.Backtests)
+    assert isinstance(mr.SearchTree(["a", "b"]).replay(["b", "a"], "splay"), mr.Replay)
+
+
+def test_what_the_verbs_raise_is_exported(triangle):
+    class ChoosesNothing:
+        def __init__(self, problem, seed):
+            self.n = problem.n
+
+        def predict(self):
+            return [0.0] * self.n
+
+        def update(self, loss):
+            pass
+
+    with pytest.raises(mr.LearnerError):
+        mr.check_learner(ChoosesNothing, triangle)
+    with pytest.raises(mr.UnsuitableError):
+        mr.learner(triangle, "fll", oracle="greedy")
+    with pytest.raises(mr.OutOfTimeError):
+        mr.metaround([0.5, 0.5, 0.5], triangle.oracle("exact"), time_limit=1e-9)
 
 
 @each_page
