@@ -23,7 +23,7 @@ _HEADER = ("method", "beta", "calls", "seconds", "solutions", "stopped", "calls*
     "methods",
     metavar="NAME",
     multiple=True,
-    help="Race this method; repeat it for each.  [default: auto, lp, erlp and softboost]",
+    help="Race this method; repeat it for each.  [default: all]",
 )
 @click.option(
     "--time-limit",

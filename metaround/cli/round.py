@@ -23,7 +23,12 @@ if TYPE_CHECKING:
 @click.argument("file")
 @point_options
 @click.option("--out", metavar="FILE", help="Save the lottery here, and print its SHA-256.")
-@click.option("--method", metavar="NAME", default="auto", help="auto, lp, erlp or softboost.")
+@click.option(
+    "--method",
+    metavar="NAME",
+    default="auto",
+    help="auto, or another method such as lp, erlp or softboost.",
+)
 @click.option("--target-beta", "target", type=float, help="Stop once beta is this good.")
 @click.option(
     "--time-limit", type=float, metavar="SECONDS", help="Stop after this, reading included."
