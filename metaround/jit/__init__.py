@@ -19,12 +19,17 @@ def kernel(function: Function) -> Function:
 
 
 def vector_kernel(function: Function) -> Function:
-    """Compile `function` with leave to reorder sums, which lets its loops use SIMD."""
+    """Compile `function` with leave to reorder sums, which lets its loops use SIMD.
+
+    A kernel that calls it always gets its own copy. Otherwise the process that compiles and one
+    that loads the cache would run different copies, whose sums can differ in the last bit.
+    """
     return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
 
 
 def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    jit = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, forceinline=bool(fastmath))
+    dispatcher = jit(function)
     with suppress(RuntimeError, OSError):  # Without a cache, each process compiles for itself.
         dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
