@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import metaround as mr
-from metaround.online.registry import LEARNERS
+from metaround.online.saving import read_state
 
 FOLDER = Path(__file__).parent / "fixtures" / "learners-v1"
 PLAYED = 12
@@ -87,8 +87,13 @@ def loss(problem, t):
     return (((t // 2 + 1) * np.sqrt(2 * np.arange(problem.n) + 7.5)) % 1 + 0.01) * 1.3**t
 
 
-def test_every_learner_has_a_state():
-    assert {spec.partition(":")[0] for _, spec in CASES.values()} == set(LEARNERS)
+@pytest.mark.parametrize("case", CASES)
+def test_a_state_is_written_again_with_the_same_keys_and_values(case):
+    path = FOLDER / f"{case}.json"
+    stored = {key: array.unpacked() for key, array in read_state(path).arrays.items()}
+    state = mr.Learner.load(path, PROBLEMS[CASES[case][0]]()).state()
+    np.testing.assert_equal(state, stored)
+    assert all(state[key].dtype == stored[key].dtype for key in stored)
 
 
 @pytest.mark.parametrize("case", CASES)

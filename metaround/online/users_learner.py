@@ -16,7 +16,6 @@ LearnerLike = str | Callable[..., Any]
 """A learner's name, or a function of a problem and a seed that returns a new `UsersLearner`."""
 
 
-@runtime_checkable
 class UsersLearner(Protocol):
     """Any object with these two methods can be backtested and checked."""
 
@@ -49,10 +48,13 @@ class _Named(Protocol):
 class Adapter(Algorithm):
     """Drives a user's learner, and checks each decision that it makes."""
 
-    def __init__(self, oracle: ProblemOracle, seed: int, learner: object) -> None:
+    def __init__(self, oracle: ProblemOracle, seed: int, learner: UsersLearner) -> None:
         super().__init__(oracle, seed)
-        if not isinstance(learner, UsersLearner):
-            raise MetaroundError(f"{learner!r} is not a learner: it needs predict() and update().")
+        try:  # Unlike isinstance, this accepts a wrapper that forwards its attributes.
+            self._predict, self._update = learner.predict, learner.update
+        except AttributeError:
+            lack = "it needs predict() and update()"
+            raise MetaroundError(f"{learner!r} is not a learner: {lack}.") from None
         self._learner = learner
 
     @property
@@ -64,7 +66,7 @@ class Adapter(Algorithm):
         return not isinstance(self._learner, DeclaresSigns) or bool(self._learner.takes_negative)
 
     def decide(self) -> Vector:
-        decision = self._learner.predict()
+        decision = self._predict()
         try:
             return self.oracle.check(decision)
         except OracleError as error:
@@ -72,7 +74,7 @@ class Adapter(Algorithm):
             raise MetaroundError(str(error).replace("The oracle's answer", what)) from None
 
     def learn(self, loss: Vector) -> None:
-        self._learner.update(as_losses(loss, self.sign).copy())
+        self._update(as_losses(loss, self.sign).copy())
 
 
 def build(
