@@ -36,12 +36,14 @@ def test_the_threshold_keeps_the_ratio_where_greedy_does_not():
     assert cost @ rounding(cost) == 2
 
 
-def test_the_answer_is_the_threshold_cover_unless_another_is_cheaper():
-    rng, savings = np.random.default_rng(0), []
-    for _ in range(60):
-        sets = np.array([rng.permutation(20) < 3 for _ in range(60)])  # Each item is in three.
+@pytest.mark.parametrize(("frequency", "seeds"), [(3, range(40)), (4, [33, 173, 364, *range(20)])])
+def test_the_answer_is_the_threshold_cover_unless_another_is_cheaper(frequency, seeds):
+    """Under the three seeds that are named, taking every set with x > 0 would cost more."""
+    savings = []
+    for rng in map(np.random.default_rng, seeds):
+        sets = np.array([rng.permutation(20) < frequency for _ in range(60)])
         cost = 1 + rng.random(20)
-        above = relaxed_optimum(sets, cost) >= 1 / 3 - 1e-7
+        above = relaxed_optimum(sets, cost) >= 1 / frequency - 1e-7
         answer = mr.SetCover(sets).oracle("lp-rounding")(cost)
         assert (sets @ answer >= 1).all()
         savings.append(cost @ without_redundant_sets(sets, cost, above) - cost @ answer)

@@ -264,3 +264,13 @@ def test_every_general_learner_runs(learner):
         assert all(map(problem.is_solution, decisions)), name
         assert run.cost == pytest.approx((decisions * losses).sum()), name
         assert run.best_cost == pytest.approx(totals.min() if problem.sign > 0 else totals.max())
+
+
+@pytest.mark.skipif(not pulp.__version__.startswith("3."), reason="It uses PuLP 3's attributes.")
+def test_pulp_sos_constraints_are_refused():
+    lp = pulp.LpProblem("ordered")
+    a, b = variable(lp, "a"), variable(lp, "b")
+    lp += a + b <= 2
+    lp.sos1["either"] = {a: 1, b: 2}
+    with pytest.raises(mr.MetaroundError, match="SOS constraints"):
+        mr.Model.from_pulp(lp)

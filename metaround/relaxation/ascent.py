@@ -152,7 +152,7 @@ def _newton_direction(
         for k in range(count):
             direction[k] += length * step[k]
             residual[k] -= length * image[k]
-            size += residual[k] ** 2 / diagonal[k]
+            size += residual[k] * residual[k] / diagonal[k]
         for k in range(count):
             step[k] = residual[k] / diagonal[k] + size / before * step[k]
     return direction

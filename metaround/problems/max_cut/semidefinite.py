@@ -171,7 +171,8 @@ def _separations(tails: Indices, heads: Indices, directions: Directions) -> Vect
     for k in range(len(tails)):
         square = 0.0
         for j in range(directions.shape[1]):
-            square += (directions[tails[k], j] - directions[heads[k], j]) ** 2
+            gap = directions[tails[k], j] - directions[heads[k], j]
+            square += gap * gap
         point[k] = min(square / 4, 1.0)
     return point
 
