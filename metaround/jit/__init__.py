@@ -23,6 +23,9 @@ def vector_kernel(function: Function) -> Function:
 
     A kernel that calls it always gets its own copy. Otherwise the process that compiles and one
     that loads the cache would run different copies, whose sums can differ in the last bit.
+
+    Write ``x * x`` in it, not ``x ** 2``. numba compiles powers once a process, with the settings
+    of whichever kernel needs one first.
     """
     return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
 

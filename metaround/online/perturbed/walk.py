@@ -65,8 +65,9 @@ def _leaves(
             after += abs(point[i] - total[i]) - abs(point[i] - total[i] + loss[i])
     else:
         for i in range(len(loss)):
-            before += (point[i] - total[i] + loss[i]) ** 2
-            after += (point[i] - total[i]) ** 2
+            new = point[i] - total[i]
+            old = new + loss[i]
+            before, after = before + old * old, after + new * new
     if kind == BALL:
         return bool(np.sqrt(after) > settings[WIDTH])
     if kind == L2_EXPONENTIAL:
