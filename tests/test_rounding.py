@@ -128,6 +128,13 @@ def test_a_packing_holds_its_tiny_entries(method):
     assert mr.metaround(x, packing, method=method, target=1.05).beta >= 1.05
 
 
+def test_a_packings_target_allows_for_what_its_tiny_entries_cost():
+    x, oracle = [0.5, 0.5, 1e-3], listed_oracle(np.eye(3))
+    # Without the last entry beta would be 1. With it, no lottery has more than 1 / 1.001.
+    assert mr.metaround(x, oracle, mode="pack", target=0.9995).stopped == "converged"
+    assert mr.metaround(x, oracle, mode="pack", target=0.998).stopped == "target"
+
+
 def test_a_packing_that_cannot_hold_its_tiny_entries_has_beta_0():
     lottery = mr.metaround([1, 1e-4], lambda gain: [1, 0], mode="pack")
     assert lottery.beta == 0

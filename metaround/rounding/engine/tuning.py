@@ -2,7 +2,8 @@
 
 None of them affects the guarantee. They decide how soon β falls, and how far. They were fitted on
 the covers that `benchmarks/_covers.py` names as tuned on, and `benchmarks/tuning.py` measures what
-happens without them. Below, k is the number of oracle calls so far, and n that of coordinates.
+happens without each. Many matter less there than chance does: their text says what they are for.
+Below, k is the number of oracle calls so far, and n that of coordinates.
 
 Import them by name. Kernels freeze their values, and the cache sees only those that are imported.
 """
@@ -10,16 +11,16 @@ Import them by name. Kernels freeze their values, and the cache sees only those 
 # How η grows. The plan is η·β = ETA_START + ETA_GROWTH · k^ETA_POWER.
 
 ETA_START = 0.6
-"""η·β at the first call. From 0, the first losses would be even and bring the same answer."""
+"""η·β at the first call. It buys a lower β online, where a round has few calls."""
 
 ETA_GROWTH = 0.22
-"""How fast η grows. A low η gives smooth losses, and a high one singles out the worst ratios."""
+"""How fast η grows. Only a high η singles out the worst ratios, and it buys some percent of β."""
 
 ETA_POWER = 0.8
 """Below 1, so that η grows more slowly later, when sweeps need longer to catch up with it."""
 
 ETA_CEILING = 200.0
-"""η·β levels off here. Steps shrink as 1 / η, so without it a long run would freeze."""
+"""η·β levels off here. Steps shrink as 1 / η, so this keeps them from vanishing in a long run."""
 
 # Going back to the best lottery.
 
@@ -37,21 +38,23 @@ LOWEST_CEILING = 10.0
 # Its highest ratios are then mostly chance, and a loss that followed them would mislead greedy.
 
 ADVANTAGE_MEMORY = 30.0
-"""Over about so many calls, the engine averages how much better the answers are."""
+"""Over about so many calls, the engine averages how much better the answers are. Taken
+from one call alone, the noise would hold a large point at a worse β."""
 
 NOISE_FROM = 300.0
 """The calls from which that counts as noise. Earlier, good answers are to be expected."""
 
 NOISE_SLOWS_ETA = 0.6
-"""How strongly noise holds η back. It buys a lower β on large points inside the relaxation."""
+"""How strongly noise holds η back. It is for large points inside the relaxation."""
 
 NOISE_SLOWS_BIAS = 12.0
-"""The step of the bias is halved when noise times k reaches this, to the same end."""
+"""The step of the bias is halved when noise times k reaches this. That saves calls on them."""
 
 # The bias, which remembers the coordinates whose ratio stays high.
 
 BIAS_STEP = 0.6
-"""The part of η · mean / x that a round adds to the bias. It evens out the ratios at a low η."""
+"""The part of η · mean / x that a round adds to the bias. The bias evens out the ratios at a
+low η, which saves up to half of the calls."""
 
 BIAS_FADING = 0.2
 """The step shrinks as k to minus this power, so that the bias settles."""
@@ -168,10 +171,10 @@ ENTRIES_PER_ROUND = 100
 # Online, where each point is rounded from the last one's pool.
 
 WARM_HEAD_START = 15
-"""η starts as if so many calls had been made, since the last lottery is already close."""
+"""η starts as if so many calls had been made, as the last lottery is close. It buys much of β."""
 
 WARM_SWEEPS = 2
-"""Sweeps for each call. The second often saves a further call in that round."""
+"""Sweeps for each call. The second lets the lottery follow the point a little more closely."""
 
 WARM_WAIT = 100
 """The wait, in calls. It is short, as the next round goes on from the same pool."""
