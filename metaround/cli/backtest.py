@@ -25,10 +25,6 @@ if TYPE_CHECKING:
     from metaround.backtests.results import Backtest, Backtests
 
 _ROUNDS_OPENING = rb"\W*learner\W+seed\W+(round|date)\W+cost\W"  # As `--out` writes it.
-_FIELDS = (
-    *("learner", "oracle", "seed", "rounds", "cost", "expected_cost", "best_cost", "best_bound"),
-    *("best_is_exact", "alpha", "beta", "switches", "oracle_calls", "seconds", "guarantee"),
-)
 
 
 @click.command()
@@ -120,11 +116,28 @@ def command(
 
 def _facts(run: Backtest, alpha: float | None) -> dict[str, Any]:
     ratio = run.alpha if alpha is None else alpha
-    facts = {field: getattr(run, field) for field in _FIELDS}
-    regrets = {"regret": run.regret(), "alpha_regret": None if ratio is None else run.regret(ratio)}
     labels, best = run.problem.coordinates.labels, run.best_solution
-    chosen = {labels[i]: best[i] for i in best.nonzero()[0].tolist()}
-    return {**facts, "alpha": ratio, **regrets, "best_solution": chosen, "costs": run.costs}
+    return {
+        "learner": run.learner,
+        "oracle": run.oracle,
+        "seed": run.seed,
+        "rounds": run.rounds,
+        "cost": run.cost,
+        "expected_cost": run.expected_cost,
+        "best_cost": run.best_cost,
+        "best_bound": run.best_bound,
+        "best_is_exact": run.best_is_exact,
+        "alpha": ratio,
+        "beta": run.beta,
+        "switches": run.switches,
+        "oracle_calls": run.oracle_calls,
+        "seconds": run.seconds,
+        "guarantee": run.guarantee,
+        "regret": run.regret(),
+        "alpha_regret": None if ratio is None else run.regret(ratio),
+        "best_solution": {labels[i]: best[i] for i in best.nonzero()[0].tolist()},
+        "costs": run.costs,
+    }
 
 
 def _save_rounds(runs: Backtests, path: str) -> None:
