@@ -203,3 +203,10 @@ def test_losses_are_matched_by_name_and_bad_ones_leave_no_trace():
 def test_wrong_options_are_named(spec, words, triangle):
     with pytest.raises(mr.MetaroundError, match=words):
         mr.learner(triangle, spec)
+
+
+def test_the_refusal_of_a_learner_can_be_caught_by_the_name_beside_learner():
+    from metaround.online.learner import UnsuitableError
+
+    with pytest.raises(UnsuitableError):
+        mr.learner(mr.SetCover([[1, 1, 0], [0, 1, 1], [1, 0, 1]]), "fll", oracle="greedy")
