@@ -3,6 +3,8 @@
 The working lottery circles the optimum, so the average of the recent ones is often better.
 """
 
+from typing import Any
+
 import numpy as np
 
 from metaround.arrays import Vector
@@ -15,7 +17,6 @@ from metaround.rounding.engine.tuning import (
     SHORTEST_WINDOW,
     WINDOW_DIVISOR,
 )
-from metaround.rounding.engine.workspace import Workspace
 from metaround.rounding.pool import Pool, drop_idle, mix
 from metaround.rounding.simd import WIDTH, larger, largest, load, spread
 
@@ -30,12 +31,13 @@ def beta_of(mean: Vector, scale: Vector, absent: Vector) -> float:
 
 
 @kernel
-def keep_best(pool: Pool, work: Workspace) -> None:
+def keep_best(
+    status: Any, pool: Pool, mean: Vector, summed_means: Vector, scale: Vector, absent: Vector
+) -> None:
     """Keep the working lottery or the average if it is the best. If far worse, go back."""
-    status, mean, scale = work.status[0], work.softmax.mean, work.softmax.scale
     if status.window >= max(SHORTEST_WINDOW, status.calls // WINDOW_DIVISOR):
         status.window = 0
-        work.summed_means[:] = 0.0
+        summed_means[:] = 0.0
         pool.summed[: pool.size[0]] = 0.0
         drop_idle(pool, PATIENCE)
         # Rescaling after each sweep can magnify rounding errors, so start again from the weights.
@@ -43,12 +45,12 @@ def keep_best(pool: Pool, work: Workspace) -> None:
         mix(pool, pool.weights, mean)
     status.window += 1
     for i in range(len(mean)):
-        work.summed_means[i] += mean[i]
+        summed_means[i] += mean[i]
     for k in range(pool.size[0]):
         pool.summed[k] += pool.weights[k]
 
-    working = beta_of(mean, scale, work.absent)
-    averaged = beta_of(work.summed_means, scale, work.absent) / status.window
+    working = beta_of(mean, scale, absent)
+    averaged = beta_of(summed_means, scale, absent) / status.window
     # Online, the first round always counts: a lottery that never moves would learn nothing.
     if min(working, averaged) < status.beta or (status.calls == 1 and status.head_start > 0):
         status.beta = min(working, averaged)

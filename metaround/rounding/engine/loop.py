@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from metaround.arrays import Vector
 from metaround.jit import kernel
 from metaround.rounding.engine.best import beta_of, keep_best, return_to_best
 from metaround.rounding.engine.next_loss import set_eta, set_even_loss, set_loss, shift_bias
@@ -55,7 +56,7 @@ def begin(pool: Pool, work: Workspace) -> None:
     status.gain, status.advantage, status.ceiling = 0.0, 0.0, ETA_CEILING
     set_even_loss(work.even_loss, softmax.scale)
     set_eta(status, refresh(softmax, 0.0)[1])
-    set_loss(work)
+    set_loss(status, softmax, work.even_loss, work.average_loss, work.loss)
 
 
 @kernel
@@ -73,19 +74,22 @@ def iterate(
     Any other is given as None: Python then does step 1, and calls this once for each round.
     """
     status, softmax = work.status[0], work.softmax
-    index, value, effort = np.empty(n + 1, np.int32), np.empty(n + 1), 0
+    # Each step gets only the arrays that it needs, since numba counts references at every call.
+    loss, answer, effort = work.loss, work.answer, 0
+    if oracle is not None:
+        index, value = np.empty(n + 1, np.int32), np.empty(n + 1)
     while True:
         # 1. Ask the oracle at ℓ.
         if oracle is not None:
-            count = oracle(data, work.loss[:n], index, value)
-            work.answer[:] = 0.0
+            count = oracle(data, loss[:n], index, value)
+            answer[:] = 0.0
             for p in range(count):
-                work.answer[np.uint32(index[p])] = value[p]
+                answer[np.uint32(index[p])] = value[p]
         status.calls += 1
 
         # 2. Add its answer c to the pool, and note the cost ℓ·c.
-        add(pool, work.answer)
-        cost = _note_cost(work)
+        add(pool, answer)
+        cost = _note_cost(status, loss, answer, softmax.mean)
 
         # 3. Improve λ by sweeping the pool.
         mean_cost = 0.0
@@ -98,17 +102,17 @@ def iterate(
             sweep(pool, softmax, status.eta, mass, mean_cost, least_gain, number)
 
         # 4. Keep λ, or the average of the recent ones, if its β is the best so far.
-        keep_best(pool, work)
+        keep_best(status, pool, softmax.mean, work.summed_means, softmax.scale, work.absent)
 
         # 5. Stop if β is good enough, or has stopped falling.
         _note_progress(status)
-        if _is_done(status, len(work.answer)):
+        if _is_done(status, len(answer)):
             return True
 
         # 6. Shift the bias, raise η, and read the next ℓ off λ.
         shift_bias(status, softmax, work.absent)
         set_eta(status, mean_cost)
-        set_loss(work)
+        set_loss(status, softmax, work.even_loss, work.average_loss, loss)
 
         # 7. Let Python call its oracle, enlarge the pool, or look at the clock.
         entries = pool.starts[pool.size[0]]
@@ -120,13 +124,12 @@ def iterate(
 
 
 @kernel
-def _note_cost(work: Workspace) -> float:
+def _note_cost(status: Any, loss: Vector, answer: Vector, mean: Vector) -> float:
     """Return ℓ·c for the answer, and update the worst ratio and the answers' advantage."""
-    status = work.status[0]
     costs = mean_costs = spread(0.0)
-    for b in range(len(work.answer) // WIDTH):
-        costs = costs + load(work.loss, b) * load(work.answer, b)
-        mean_costs = mean_costs + load(work.loss, b) * load(work.softmax.mean, b)
+    for b in range(len(answer) // WIDTH):
+        costs = costs + load(loss, b) * load(answer, b)
+        mean_costs = mean_costs + load(loss, b) * load(mean, b)
     cost, mean_cost = total(costs), total(mean_costs)
     status.worst_ratio = max(status.worst_ratio, cost)
     advantage = (mean_cost - cost) / max(abs(mean_cost), -cost, 1e-12)

@@ -33,7 +33,7 @@ from metaround.rounding.engine.tuning import (
     SHARP_EVERY,
     WIDEST_BIAS_RANGE,
 )
-from metaround.rounding.engine.workspace import Workspace, gap
+from metaround.rounding.engine.workspace import gap
 from metaround.rounding.simd import WIDTH, larger, largest, load, spread, store
 
 
@@ -74,20 +74,21 @@ def _noise(status: Any) -> float:
 
 
 @kernel
-def set_loss(work: Workspace) -> None:
+def set_loss(
+    status: Any, softmax: Softmax, even_loss: Vector, average_loss: Vector, loss: Vector
+) -> None:
     """Write the next ℓ. Now and then it is sharp, with hardly an even part, or an average."""
-    status, softmax = work.status[0], work.softmax
     mass, _ = refresh(softmax, status.eta)
     even = LEAST_EVEN_PART if (status.calls + 1) % SHARP_EVERY == 0 else EVEN_PART
     newest = min(1.0, AVERAGE_RECENCY / (status.calls + 1))
-    for b in range(len(work.loss) // WIDTH):
-        sharp, average = load(softmax.loss, b) * (1 / mass), load(work.average_loss, b)
-        store(work.average_loss, b, average + (sharp - average) * newest)
-        store(work.loss, b, sharp * (1 - even) + load(work.even_loss, b) * even)
+    for b in range(len(loss) // WIDTH):
+        sharp, average = load(softmax.loss, b) * (1 / mass), load(average_loss, b)
+        store(average_loss, b, average + (sharp - average) * newest)
+        store(loss, b, sharp * (1 - even) + load(even_loss, b) * even)
     if status.calls % AVERAGED_EVERY == FIRST_AVERAGED and gap(status) > 0.5:
-        for i in range(len(work.loss)):
-            work.loss[i] = work.average_loss[i] + LEAST_EVEN_PART * work.even_loss[i]
-        _normalise(work.loss, softmax.scale)
+        for i in range(len(loss)):
+            loss[i] = average_loss[i] + LEAST_EVEN_PART * even_loss[i]
+        _normalise(loss, softmax.scale)
 
 
 @kernel
