@@ -41,6 +41,7 @@ nav:
       - Problems: reference/problems.md
       - Results and other types: reference/types.md
       - Errors: reference/errors.md
+      - For extending the package: reference/extending.md
 not_in_nav: |
   /benchmarks/
   /source/

@@ -184,6 +184,7 @@ class Problem:
 
     @property
     def has_relaxation(self) -> bool:
+        """Whether it was given a relaxation."""
         return self._relaxation is not None
 
     @property

@@ -210,3 +210,30 @@ def test_the_refusal_of_a_learner_can_be_caught_by_the_name_beside_learner():
 
     with pytest.raises(UnsuitableError):
         mr.learner(mr.SetCover([[1, 1, 0], [0, 1, 1], [1, 0, 1]]), "fll", oracle="greedy")
+
+
+class Yesterday(mr.Algorithm):
+    def __init__(self, oracle, seed):
+        super().__init__(oracle, seed)
+        self.last = np.zeros(self.n)
+
+    def decide(self):
+        return self.oracle(self.last)
+
+    def learn(self, loss):
+        self.last = loss.copy()
+
+
+def test_a_subclass_of_algorithm_is_taken_in_place_of_a_name(tmp_path):
+    problem, gains = mr.Experts(3, sense="max"), np.random.default_rng(0).random((6, 3))
+    assert mr.backtest(problem, gains, Yesterday).cost == mr.backtest(problem, gains, "last").cost
+    learner = mr.learner(problem, Yesterday)
+    learner.update([0, 0, 1])
+    assert learner.predict().tolist() == [0, 0, 1]
+    with pytest.raises(mr.MetaroundError, match="cannot be saved"):
+        learner.save(tmp_path / "state.json")
+
+
+def test_the_check_finds_what_a_subclass_leaves_out_of_its_state():
+    with pytest.raises(mr.LearnerError, match="undone"):
+        mr.check_learner(Yesterday, mr.Experts(3))

@@ -19,7 +19,24 @@ REFERENCE_TITLES = {
     "problems": "Problems",
     "types": "Results and other types",
     "errors": "Errors",
+    "extending": "For extending the package",
 }
+FOR_EXTENDING = [
+    "relaxation.region.Region",
+    "mixture.Mixture",
+    "formats.registry.Format",
+    "formats.detector.Detector",
+    "formats.options.ReadOption",
+    "formats.source.Source",
+    "online.algorithm.Needs",
+    "online.state.Saved",
+    "online.parts.drawing.Drawing",
+    "online.parts.lotteries.Choices",
+    "rounding.search.Search",
+]
+
+# Ours is functools' own without its lock, so it too makes attributes and not methods.
+griffe.stdlib_decorators["metaround.lazy.cached_property"] = {"cached", "property"}
 
 
 def on_files(files, config):
@@ -78,8 +95,13 @@ def reference_pages():
         if member.is_alias and member.target_path.startswith("metaround."):
             kind = kind_of(member)
             pages[kind] += f"\n::: metaround.{name}\n"
-            if kind == "types":  # What problems and errors inherit is shown once, on their base.
+            if name == "Polytope":  # Its other methods serve the solvers.
+                pages[kind] += "    options:\n      members: [of]\n"
+            elif kind == "types":  # What problems and errors inherit is shown once, on their base.
                 pages[kind] += "    options:\n      inherited_members: true\n"
+    for path in FOR_EXTENDING:
+        pages["extending"] += f"\n::: metaround.{path}\n"
+        pages["extending"] += "    options:\n      show_root_full_path: true\n"
     return {f"reference/{kind}.md": text for kind, text in pages.items()}
 
 

@@ -22,7 +22,7 @@ from metaround.problem import OracleLike, Problem
 
 def learner(
     problem: Problem,
-    name: str = "auto",
+    name: str | type[Algorithm] = "auto",
     *,
     seed: int = 0,
     oracle: str | OracleLike | None = None,
@@ -42,7 +42,7 @@ def learner(
         The problem whose solutions it chooses.
     name
         The learner, such as "auto", "metarounded" or "fll". Options may follow the name, as in
-        "metarounded:lazy=true".
+        "metarounded:lazy=true". A subclass of `Algorithm` will do too, but cannot be saved.
     seed
         The seed of its draws. The same seed and losses give the same decisions.
     oracle
@@ -105,8 +105,8 @@ def backtest(
         a function of the round, from 0, and of the last decision, which is None at first. Each
         run gets its own copy of an adversary.
     learner
-        A name, or a function of the problem and a seed that returns a new object with `predict`
-        and `update`. Or a list of those, or a dict of them by label.
+        A name, a subclass of `Algorithm`, or a function of the problem and a seed that returns a
+        new object with `predict` and `update`. Or a list of those, or a dict of them by label.
     seed
         A seed, or several. Each learner is run with each.
     oracle

@@ -11,7 +11,7 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.coordinates import Coordinates, as_floats, is_pandas, keys_of
 from metaround.errors import MetaroundError
-from metaround.online.frames import in_time_order, split_row
+from metaround.online.dated_rows import in_time_order, split_row
 from metaround.problem import Problem
 
 

@@ -238,7 +238,8 @@ class Backtests:
     def describe_best(self) -> str:
         """The rounds and the best fixed solution, in a sentence that says if it is not exact."""
         first = self._runs[0]
-        start = f"{first.rounds:,} rounds. The best fixed solution in hindsight"
+        played = "1 round" if first.rounds == 1 else f"{first.rounds:,} rounds"
+        start = f"{played}. The best fixed solution in hindsight"
         if len({run.best_cost for run in self}) > 1:
             proven = all(run.best_is_exact for run in self)
             return f"{start} differs by run{'' if proven else ', and is not proven optimal'}."

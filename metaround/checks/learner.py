@@ -11,7 +11,7 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError, require_whole
 from metaround.online.learner import Learner
-from metaround.online.registry import create, require_problem
+from metaround.online.registry import create, is_algorithm, require_problem
 from metaround.online.state import Saved, flattened
 from metaround.online.users_learner import LearnerLike
 from metaround.problem import OracleLike, Problem
@@ -39,8 +39,8 @@ def check_learner(
     Parameters
     ----------
     learner
-        A name, or a function of the problem and a seed that returns a new object with `predict`
-        and `update`.
+        A name, a subclass of `Algorithm`, or a function of the problem and a seed that returns a
+        new object with `predict` and `update`.
     problem
         The problem to try it on.
     oracle
@@ -64,9 +64,9 @@ def check_learner(
     require_whole(rounds, "rounds", 1)
 
     def make() -> Any:
-        if callable(learner):
-            return learner(problem, 0, **options)
-        return Learner(*create(learner, problem, oracle, 0, options))
+        if is_algorithm(learner) or not callable(learner):
+            return Learner(*create(learner, problem, oracle, 0, options))
+        return learner(problem, 0, **options)
 
     losses = _trial_losses(problem.n, rounds)
     expected = _decisions(make(), losses, _plainly)
@@ -84,6 +84,7 @@ def check_learner(
         if isinstance(learner, str):
             path = Path(folder, "state.json")
             checks["saving and loading changes the decisions"] = _resuming(path, problem, oracle)
+        if isinstance(learner, str) or is_algorithm(learner):
             checks["a round that was undone changes the decisions"] = _after_undoing
         for fault, step in checks.items():
             for t, (one, other) in enumerate(

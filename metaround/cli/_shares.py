@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 def read_with_shares(file: str, shares: str | None, reading: dict[str, Any]) -> tuple[Problem, Any]:
     """The problem in `file`, and the shares as `fair` takes them, or None."""
     from metaround import read
-    from metaround.formats.shares import read_shares
+    from metaround.formats.share_table import read_shares
     from metaround.tables import Inputs
 
     inputs = Inputs(reading)

@@ -9,9 +9,9 @@ from metaround.errors import MetaroundError
 from metaround.formats.source import Source
 from metaround.labels import Labels, fold, listed
 from metaround.problems.quotas import Quotas
-from metaround.problems.quotas.frames import FEATURE_TITLES, VALUE_TITLES
+from metaround.problems.quotas.features import quota_fault
+from metaround.problems.quotas.from_pandas import FEATURE_TITLES, VALUE_TITLES
 from metaround.problems.quotas.households import rules_of
-from metaround.problems.quotas.people import quota_fault
 from metaround.tables import Table, counted, read_table, say_read
 from metaround.tables.columns import Columns
 from metaround.tables.people import people_of

@@ -16,7 +16,10 @@ Rule = Literal["maximin", "leximin"]
 
 @dataclass(frozen=True, eq=False)
 class Fairness:
-    """A solution c gives the `people` the amounts ``shares @ c``; without `shares`, c itself.
+    """To whom a lottery is fair, by which rule, and whether that is proven.
+
+    A solution c gives the people the amounts ``shares @ c``. Without `shares`, each coordinate is
+    a person, and gets its entry of c.
 
     A lottery from `fair` has this as its `fairness`.
     """
@@ -45,7 +48,7 @@ class Fairness:
 
     @cached_property
     def counted(self) -> NDArray[np.bool_]:
-        """All the people, but for the pairs of an assignment that were never allowed."""
+        """For each person, whether they count. A pair that an assignment forbids does not."""
         if self.shares is None or not self.of_coordinates:
             return np.ones(self.people.n, np.bool_)
         return np.asarray(np.diff(self.shares.indptr) > 0)

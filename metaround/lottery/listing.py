@@ -20,15 +20,21 @@ _AT_ONCE = 200_000  # Entries of a schedule's days that are in memory together.
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Listing:
-    """Entry k is the lottery's solution ``rows[k]``, and comes in the container in which x came.
+    """A list of a lottery's solutions, one for each ticket or day.
 
-    `deviation` is over the coordinates and, for a fair lottery, the people too.
+    `Lottery.tickets` and `Lottery.schedule` return it. Index it or loop over it, as a list. Each
+    solution comes in the container in which x came.
     """
 
     lottery: LotteryFacts
+    """The lottery that it was made from."""
     rows: Indices
+    """For each entry, its row in the lottery's `solutions`."""
     deviation: float
+    """For tickets, the most that a chance differs from the lottery's. For a schedule, the most that
+    a running total is ever off. It covers the coordinates and, in a fair lottery, the people."""
     unit: Literal["ticket", "day"]
+    """What an entry stands for."""
 
     def __repr__(self) -> str:
         source = " of an unfinished lottery" if display.unfinished(self.lottery) else ""
@@ -48,6 +54,7 @@ class Listing:
 
     @property
     def solutions(self) -> csr_array:
+        """A sparse matrix with a row for each entry."""
         return self.lottery.solutions[self.rows]
 
     def chosen(self, k: int) -> dict[Hashable, float]:

@@ -59,6 +59,9 @@ class Algorithm(ABC):
     remembers. It may override `guarantee`, and `play` for speed. It sees only losses: gains
     arrive negated, and `oracle` minimises.
 
+    Pass your subclass to `learner`, `backtest` or `check_learner` in place of a name. To be saved
+    in a file, it needs a row in the package's registry.
+
     `Learner`, the backtest and "auto" all drive it through `decision` and `end_round`, or `play`.
     """
 
@@ -69,7 +72,8 @@ class Algorithm(ABC):
     feedback: Feedback = "full"
     """What it may see of a loss: all of it, the entries that it chose, or their total."""
     resets_oracle = True
-    """A warm solver breaks ties by its history, which a saved state does not hold."""
+    """Whether the oracle starts afresh at each step. A solver that remembers earlier calls may
+    break ties in another way, so a learner that was saved and loaded could decide otherwise."""
 
     def __init__(self, oracle: ProblemOracle, seed: int) -> None:
         self.problem = oracle.problem
@@ -142,6 +146,7 @@ class Algorithm(ABC):
 
     @property
     def oracle_calls(self) -> int:
+        """How often it has asked the oracle."""
         return self.oracle.calls
 
     @property
@@ -171,6 +176,7 @@ class Algorithm(ABC):
         return self._decision
 
     def end_round(self, loss: Vector) -> None:
+        """Count the round, let `learn` take in its loss, and forget its decision."""
         if self.resets_oracle:
             self.oracle.reset()
         self.rounds += 1

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, TypeGuard
 
 from metaround.errors import MetaroundError, UnsuitableError, require_choice
 from metaround.online.algorithm import Algorithm
@@ -45,23 +45,31 @@ _ALGORITHMS: list[type[Algorithm]] = [
 LEARNERS = {kind.name: kind for kind in _ALGORITHMS}
 
 
+def is_algorithm(given: object) -> TypeGuard[type[Algorithm]]:
+    return isinstance(given, type) and issubclass(given, Algorithm)
+
+
 def create(
-    spec: str,
+    spec: str | type[Algorithm],
     problem: Problem,
     oracle: str | OracleLike | None,
     seed: int,
     options: Mapping[str, Any],
-) -> tuple[Algorithm, dict[str, Option]]:
+) -> tuple[Algorithm, dict[str, Option] | None]:
     """A new algorithm, and its checked options. Those written in `spec` prevail.
 
+    A user's own class has None in their place, as a file could not say how to make it again.
     Without an `oracle`, it takes the first of the problem's that suits it.
     """
     require_problem(problem)
-    if not isinstance(spec, str):
-        raise MetaroundError(f"Expected the name of a learner, not {spec!r}.")
-    name, written = parse(spec)
-    require_choice(name, LEARNERS, "learner")
-    kind = LEARNERS[name]
+    if isinstance(spec, str):
+        name, written = parse(spec)
+        require_choice(name, LEARNERS, "learner")
+        kind = LEARNERS[name]
+    elif is_algorithm(spec):
+        kind, name, written = spec, spec.name, {}
+    else:
+        raise MetaroundError(f"Expected a learner's name or an Algorithm's class, not {spec!r}.")
     checked = checked_options(name, kind.options, {**options, **written})
     refusals = []
     for which in problem.oracles if oracle is None else [oracle]:
@@ -72,7 +80,7 @@ def create(
             continue
         if refusals:
             _tell_of_oracle(name, algorithm.oracle.declared.name, problem.oracles[0])
-        return algorithm, checked
+        return algorithm, checked if isinstance(spec, str) else None
     raise refusals[0]
 
 

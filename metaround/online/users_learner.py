@@ -9,11 +9,12 @@ from metaround.online.algorithm import Algorithm
 from metaround.online.feedback import as_losses
 from metaround.online.learner import Learner
 from metaround.online.options import checked_seed
-from metaround.online.registry import create
+from metaround.online.registry import create, is_algorithm
 from metaround.problem import OracleLike, Problem, ProblemOracle
 
 LearnerLike = str | Callable[..., Any]
-"""A learner's name, or a function of a problem and a seed that returns a new `UsersLearner`."""
+"""A learner's name, a subclass of `Algorithm`, or a function of a problem and a seed that returns
+a new `UsersLearner`."""
 
 
 class UsersLearner(Protocol):
@@ -84,8 +85,8 @@ def build(
     seed: int,
     options: Mapping[str, Any],
 ) -> Algorithm:
-    """A new algorithm, from a name or from a user's function."""
-    if isinstance(given, str):
+    """A new algorithm, from a name, a class or a user's function."""
+    if isinstance(given, str) or is_algorithm(given):
         return create(given, problem, oracle, seed, options)[0]
     if not callable(given):
         raise MetaroundError(

@@ -1,12 +1,13 @@
 """What a call keeps track of, whatever kind of lottery it seeks: effort, progress and its end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
 from metaround.arrays import Stopped
-from metaround.clock import stop_reason
+from metaround.clock import OutOfTimeError, stop_reason
 from metaround.oracle import CheckedOracle
 
 
@@ -64,9 +65,18 @@ class Run:
         if self.callback is not None:
             self.callback(self._progress(figure, self.calls, perf_counter() - self._started))
 
-    def cut_short(self, reason: BaseException) -> None:
-        """Note that Ctrl-C or the time limit, whichever `reason` is, has ended the run."""
-        self.stopped = stop_reason(reason)
+    @contextmanager
+    def may_be_cut_short(self, has_lottery: Callable[[], bool] = lambda: True) -> Iterator[None]:
+        """Let Ctrl-C or the time limit end the block, and note which of them did.
+
+        If there is no lottery to return yet, they are raised as usual.
+        """
+        try:
+            yield
+        except (OutOfTimeError, KeyboardInterrupt) as reason:
+            if not has_lottery():
+                raise
+            self.stopped = stop_reason(reason)
 
     @property
     def is_cut_short(self) -> bool:

@@ -141,21 +141,18 @@ class Search:
     def solve(self, method: "Method") -> Mixture:
         """Find one solution, let `method` improve on it, and return the best lottery seen."""
         try:
-            cost = self._start()
-            self.report()
-            if self.beta - cost > self.tolerance / 2:  # Otherwise the solution is a multiple of x.
-                method(self)
-            if self.beta > self.worst_ratio + self.tolerance + 1e-9 * abs(self.beta):
-                raise StalledError
+            with self.run.may_be_cut_short(lambda: self.beta < np.inf):
+                cost = self._start()
+                self.report()
+                if self.beta - cost > self.tolerance / 2:  # Otherwise it is a multiple of x.
+                    method(self)
+                if self.beta > self.worst_ratio + self.tolerance + 1e-9 * abs(self.beta):
+                    raise StalledError
         except StalledError:
             self.run.stopped = "stalled"
         except _TargetReachedError:
             if self.target > -np.inf:  # Otherwise x is 0, and any solution will do.
                 self.run.stopped = "target"
-        except (OutOfTimeError, KeyboardInterrupt) as reason:
-            if self.beta == np.inf:
-                raise
-            self.run.cut_short(reason)
         self.run.worst_ratio = self.sign * self.worst_ratio if self.n else None
         return self._best()
 

@@ -15,7 +15,7 @@ from metaround.solvers.cones import Cones
 from metaround.solvers.highs import UnboundedError
 
 
-class _Block(NamedTuple):
+class _ConeRows(NamedTuple):
     """``sides - matrix @ z`` lies in Clarabel's `cones`. `loose` marks the inequalities."""
 
     matrix: Any
@@ -24,7 +24,7 @@ class _Block(NamedTuple):
     loose: NDArray[np.bool_]
 
     @classmethod
-    def linear(cls, matrix: Any, sides: Vector, equations: int = 0) -> "_Block":
+    def linear(cls, matrix: Any, sides: Vector, equations: int = 0) -> "_ConeRows":
         loose = np.arange(len(sides)) >= equations
         return cls(matrix, sides, linear_cones(equations, len(sides) - equations), loose)
 
@@ -66,7 +66,7 @@ class ConeProgram:
         more = equations.matrix[:, free], equations.row_upper - equations.activity(z)
         blocks = [
             self._own(diags_array(factors) @ matrix, factors * sides, self._cones.equations),
-            _Block.linear(*more, equations=len(more[1])),
+            _ConeRows.linear(*more, equations=len(more[1])),
             self._bounds(lower, upper),
         ]
         curvature = np.where(np.arange(len(z)) < squares, 1.0, 0.0)
@@ -89,9 +89,9 @@ class ConeProgram:
             ease = np.eye(1, matrix.shape[1] + 1, matrix.shape[1])
             blocks = [
                 self._own(_widened(matrix, -self._cones.inward), sides, 0),
-                _Block.linear(_widened(-matrix[:count], -1.0), -sides[:count]),
-                _Block.linear(_widened(bounds.matrix, 0.0), bounds.sides),
-                _Block.linear(csc_array(-ease), np.zeros(1)),
+                _ConeRows.linear(_widened(-matrix[:count], -1.0), -sides[:count]),
+                _ConeRows.linear(_widened(bounds.matrix, 0.0), bounds.sides),
+                _ConeRows.linear(csc_array(-ease), np.zeros(1)),
             ]
             if (answer := _solve(0 * ease[0], ease[0], blocks)) is None:
                 return None
@@ -105,8 +105,8 @@ class ConeProgram:
         matrix, sides = diags_array(factors) @ self._matrix, factors * self._sides
         blocks = [
             self._own(_widened(matrix, 0.0), sides, self._cones.equations),
-            _Block.linear(_widened(bounds.matrix, 0.0), bounds.sides),
-            _Block.linear(_widened(vstack([picked, -picked]), -1.0), np.append(x, -x)),
+            _ConeRows.linear(_widened(bounds.matrix, 0.0), bounds.sides),
+            _ConeRows.linear(_widened(vstack([picked, -picked]), -1.0), np.append(x, -x)),
         ]
         move = np.eye(1, len(lower) + 1, len(lower))[0]
         answer = _solve(0 * move, move, blocks)
@@ -117,26 +117,26 @@ class ConeProgram:
         sizes = self._cones.largest(np.maximum(terms, self._least_sizes))
         return np.where(sizes > 0, sizes, 1.0)
 
-    def _own(self, matrix: Any, sides: Vector, equations: int) -> _Block:
+    def _own(self, matrix: Any, sides: Vector, equations: int) -> _ConeRows:
         """These rows in the model's cones, with only so many of the linear ones as equations."""
         rows, linear = np.arange(len(sides)), self._cones.linear
         cones = [*linear_cones(equations, linear - equations), *self._cones.curved()]
-        return _Block(matrix, sides, cones, (equations <= rows) & (rows < linear))
+        return _ConeRows(matrix, sides, cones, (equations <= rows) & (rows < linear))
 
-    def _bounds(self, lower: Vector, upper: Vector, *, every: bool = False) -> _Block:
+    def _bounds(self, lower: Vector, upper: Vector, *, every: bool = False) -> _ConeRows:
         """The bounds that the cones do not imply, over the free columns or over `every` one."""
         kept = np.flatnonzero((lower < upper) | every)
         below, above = (lower > self._implied[0])[kept], (upper < self._implied[1])[kept]
         columns = eye_array(len(kept), format="csr")
         sides = np.append(-lower[kept][below], upper[kept][above])
-        return _Block.linear(vstack([-columns[below], columns[above]]), sides)
+        return _ConeRows.linear(vstack([-columns[below], columns[above]]), sides)
 
 
 def _widened(matrix: Any, column: Vector | float) -> Any:
     return hstack([matrix, csc_array(np.full(matrix.shape[0], column)[:, np.newaxis])])
 
 
-def _solve(curvature: Vector, cost: Vector, blocks: list[_Block]) -> Any:
+def _solve(curvature: Vector, cost: Vector, blocks: list[_ConeRows]) -> Any:
     """Clarabel's answer, or None if there is none.
 
     It is solved tightly. A set with no interior can stall that: then the inequalities are eased.

@@ -20,7 +20,7 @@ _INFINITY = ("inf", "infinity")
 
 
 def read_lp(file: Source) -> Model:
-    reader = _Reader(file.name, file.text, earlier=False)
+    reader = _LpReader(file.name, file.text, earlier=False)
     written = reader.read()
     draft = without_helpers(written, reader.maker)
     writes_constant = reader.maker in ("gurobi", "or-tools") and _CONSTANT_BOUND.search(file.text)
@@ -33,10 +33,10 @@ def read_lp(file: Source) -> Model:
 
 
 def _earlier_reading(source_name: str, text: str) -> Model:
-    return Model(**_Reader(source_name, text, earlier=True).read().arguments(), oracle="diving")
+    return Model(**_LpReader(source_name, text, earlier=True).read().arguments(), oracle="diving")
 
 
-class _Reader:
+class _LpReader:
     def __init__(self, source_name: str, text: str, earlier: bool) -> None:
         self.draft = Draft(source_name)
         lp_text = LpText(source_name, text, earlier)

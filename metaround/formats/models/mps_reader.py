@@ -35,7 +35,7 @@ def read_mps(file: Source) -> Model:
     # Only names with spaces need fixed columns, and they make the free reading fail.
     failures = []
     for fixed in (False, True):
-        reader = _Reader(file.name, fixed)
+        reader = _MpsReader(file.name, fixed)
         try:
             reader.read(file.text)
         except _LineError as error:
@@ -50,7 +50,7 @@ def _earlier_model(draft: Draft, options: dict[str, Any]) -> Model:
     return Model(**draft.arguments() | options, oracle="diving")
 
 
-class _Reader:
+class _MpsReader:
     def __init__(self, source_name: str, fixed: bool) -> None:
         self.draft = Draft(source_name)
         self.line = 1

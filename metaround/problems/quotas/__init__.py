@@ -13,10 +13,10 @@ from metaround.oracle import Oracle, Routine
 from metaround.problem import Kinds, Problem
 from metaround.problems.linear import exact_oracle
 from metaround.problems.quotas.clashes import require_panel
-from metaround.problems.quotas.frames import people_rows
+from metaround.problems.quotas.features import bounds_of, features_of, grouped, names_of
+from metaround.problems.quotas.from_pandas import people_rows
 from metaround.problems.quotas.households import rules_of
 from metaround.problems.quotas.kinds import Counts, Rules
-from metaround.problems.quotas.people import bounds_of, features_of, grouped, names_of
 from metaround.relaxation import Relaxation
 from metaround.rounding.decompose.direct import CutShortError
 from metaround.rounding.decompose.seating import seat

@@ -7,8 +7,8 @@ from scipy.sparse import eye_array, hstack
 
 from metaround.clock import OutOfTimeError
 from metaround.errors import InfeasibleError
+from metaround.problems.quotas.features import Quota
 from metaround.problems.quotas.kinds import Rules
-from metaround.problems.quotas.people import Quota
 from metaround.relaxation import Polytope
 from metaround.solvers.highs import LinearSolver
 

@@ -13,7 +13,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Vector
-from metaround.clock import OutOfTimeError
 from metaround.errors import InfeasibleError
 from metaround.mixture import Mixture
 from metaround.problem import ProblemOracle
@@ -43,7 +42,7 @@ class ExactSearch:
     def solve(self, x: Vector) -> Mixture | Inequality | None:
         """A lottery for `x`, or failing that for a point near enough; else what stands between."""
         approach = Approach(x[self._support])
-        try:
+        with self._run.may_be_cut_short(lambda: approach.started):
             self._pursue(approach, 2 * self._radius, patience=30)
             if self._is_near(approach):
                 return self._mixture(approach)
@@ -54,11 +53,7 @@ class ExactSearch:
                 if boxed.error <= ARRIVED:
                     return self._mixture(boxed)
             return separate(self._given, approach.obstacle, self._support, self._oracles[-1])
-        except (OutOfTimeError, KeyboardInterrupt) as reason:
-            if not approach.started:
-                raise
-            self._run.cut_short(reason)
-            return self._mixture(approach)
+        return self._mixture(approach)
 
     def _pursue(self, approach: Approach, hopeless: float, patience: int) -> None:
         def report() -> None:

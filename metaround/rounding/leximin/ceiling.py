@@ -7,11 +7,11 @@ from metaround.arrays import Stopped
 from metaround.clock import OutOfTimeError, time_left
 from metaround.errors import MetaroundError
 from metaround.problem import Problem
+from metaround.rounding.leximin.fairest_point import fairest_point
 from metaround.rounding.leximin.levels import PRECISION
 from metaround.rounding.leximin.oracles import usable_oracles
 from metaround.rounding.leximin.pricing import FairSearch
 from metaround.rounding.leximin.rational import FAINT
-from metaround.rounding.leximin.relaxed import fairest_point
 from metaround.rounding.leximin.twins import twin_coordinates
 from metaround.rounding.run import FairProgress, Run
 

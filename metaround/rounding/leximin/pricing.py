@@ -81,17 +81,13 @@ class FairSearch:
 
         `ceiling` is a known bound on the first level, where everyone is reachable.
         """
-        try:
+        with self._run.may_be_cut_short(lambda: self._found > 0):
             self._ask(self._oracles[0], 0.0 - self._amounts.sum(axis=0))
             if skip_zero and self._drop_unreachable():
                 ceiling = np.inf
             if self._amounts.shape[0]:
                 self._amounts = distinct_rows(self._amounts)
                 self._raise_levels(leximin, np.inf if leximin else ceiling)
-        except (OutOfTimeError, KeyboardInterrupt) as reason:
-            if not self._found:
-                raise
-            self._run.cut_short(reason)
         weights = self._weights if len(self._weights) else np.ones(self._found)
         kept = np.flatnonzero(weights > 1e-12)
         solutions = self._pool.matrix(self._n)[kept]

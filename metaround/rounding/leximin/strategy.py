@@ -6,6 +6,8 @@
 4. Give twins the same chances, and find out who is unreachable.
 """
 
+from contextlib import suppress
+
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
@@ -16,12 +18,12 @@ from metaround.mixture import Mixture
 from metaround.problem import Kinds, OracleLike, Problem, ProblemOracle
 from metaround.rounding.decompose.direct import CutShortError, decompose_directly
 from metaround.rounding.decompose.seating import seat
+from metaround.rounding.leximin.fairest_point import fairest_point
 from metaround.rounding.leximin.interchange import evened, twins_of
 from metaround.rounding.leximin.oracles import usable_oracles
 from metaround.rounding.leximin.pricing import FairSearch
 from metaround.rounding.leximin.rational import FAINT, MOST_PEOPLE, exactly_fairest
 from metaround.rounding.leximin.reach import never_included
-from metaround.rounding.leximin.relaxed import fairest_point
 from metaround.rounding.leximin.twins import distinct_rows
 from metaround.rounding.run import Run
 from metaround.solvers.highs import UnboundedError
@@ -88,7 +90,7 @@ class FairStrategy:
         twins = twins_of(problem, self._shares) if self._any_solution else None
         alike = None if twins is None else twins.alike
         found = self._fairest(problem, self._gives, leximin=leximin, alike=alike)
-        try:
+        with run.may_be_cut_short():
             if not run.is_cut_short and self.exact and self._shares is not None:
                 found = self._refined(found, leximin)
             if run.is_cut_short or twins is None:
@@ -97,13 +99,10 @@ class FairStrategy:
             even = evened(problem, found, twins, run)
             if even is None and not leximin:  # Leximin chances are unique, so twins fare alike.
                 even = self._fairest_and_even(leximin=True)
-        except (OutOfTimeError, KeyboardInterrupt) as reason:
-            run.cut_short(reason)
-            return found
-        if run.stopped != "converged":
-            return found
-        run.stopped = so_far
-        return even or found
+            if run.stopped == "converged":
+                run.stopped = so_far
+                return even or found
+        return found
 
     def _refined(self, found: Mixture, leximin: bool) -> Mixture:
         """Where the shares span too many digits for the LPs, go on exactly, or claim nothing."""
@@ -176,12 +175,9 @@ class FairStrategy:
         if self._unreached is not None and self.exact:
             never = self._unreached
         elif (left & ~never).any() and run.stopped != "interrupted":
-            try:
+            # Someone who is spared a burden could bear any amount of it.
+            with run.may_be_cut_short(), suppress(UnboundedError):
                 never = self._never_included(left, never)
-            except (OutOfTimeError, KeyboardInterrupt) as reason:
-                run.cut_short(reason)
-            except UnboundedError:
-                pass  # Someone who is spared a burden could bear any amount of it.
         missed = self.exact and not self._burden and (left & ~never).any()
         if missed and run.stopped == "converged":  # Their chance was too small for the LP.
             run.stopped = "stalled"

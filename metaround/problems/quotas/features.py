@@ -13,7 +13,7 @@ from metaround.coordinates import Coordinates, is_pandas
 from metaround.errors import MetaroundError
 from metaround.labels import Labels, fold
 from metaround.limits import MAX_COORDINATES, require_list
-from metaround.problems.quotas.frames import quota_rows
+from metaround.problems.quotas.from_pandas import quota_rows
 from metaround.problems.quotas.households import Rule, homes_of
 from metaround.text import shortened
 
