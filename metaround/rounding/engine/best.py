@@ -10,10 +10,7 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.jit import kernel
 from metaround.rounding.engine.tuning import (
-    LOWEST_CEILING,
     PATIENCE,
-    RESTART_DIVISOR,
-    RESTART_GAP,
     SHORTEST_WINDOW,
     WINDOW_DIVISOR,
 )
@@ -34,7 +31,7 @@ def beta_of(mean: Vector, scale: Vector, absent: Vector) -> float:
 def keep_best(
     status: Any, pool: Pool, mean: Vector, summed_means: Vector, scale: Vector, absent: Vector
 ) -> None:
-    """Keep the working lottery or the average if it is the best. If far worse, go back."""
+    """Keep the working lottery or the average of the recent ones, if it is the best so far."""
     if status.window >= max(SHORTEST_WINDOW, status.calls // WINDOW_DIVISOR):
         status.window = 0
         summed_means[:] = 0.0
@@ -59,9 +56,6 @@ def keep_best(
         )
         for k in range(pool.size[0]):
             pool.best[k] = chosen[k] * factor
-    elif (working - status.beta) * status.eta > RESTART_GAP:
-        status.ceiling = max(status.eta * abs(status.beta) / RESTART_DIVISOR, LOWEST_CEILING)
-        return_to_best(pool, mean)
 
 
 @kernel

@@ -27,7 +27,6 @@ from metaround.rounding.engine.tuning import (
     COORDINATES_PER_STALL,
     ENTRIES_BETWEEN_REPORTS,
     ENTRIES_PER_ROUND,
-    ETA_CEILING,
     GAIN_MEMORY,
     LEAST_GAIN,
     PATIENCE,
@@ -53,7 +52,7 @@ def begin(pool: Pool, work: Workspace) -> None:
         work.summed_means[i] = work.average_loss[i] = 0.0
     status.calls = status.calls_at_progress = status.window = 0
     status.beta = status.beta_at_progress = beta_of(softmax.mean, softmax.scale, work.absent)
-    status.gain, status.advantage, status.ceiling = 0.0, 0.0, ETA_CEILING
+    status.gain = status.advantage = 0.0
     set_even_loss(work.even_loss, softmax.scale)
     set_eta(status, refresh(softmax, 0.0)[1])
     set_loss(status, softmax, work.even_loss, work.average_loss, work.loss)

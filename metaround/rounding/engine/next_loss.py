@@ -21,6 +21,7 @@ from metaround.rounding.engine.tuning import (
     BIAS_RANGE,
     BIAS_STEP,
     BIAS_WIDENING,
+    ETA_CEILING,
     ETA_GROWTH,
     ETA_POWER,
     ETA_START,
@@ -61,7 +62,7 @@ def shift_bias(status: Any, softmax: Softmax, absent: Vector) -> None:
 def set_eta(status: Any, mean_cost: float) -> None:
     """Raise η as planned, but less near its ceiling or under noise. It is relative to β."""
     planned = ETA_START + ETA_GROWTH * (status.head_start + status.calls) ** ETA_POWER
-    relative = 1 / (1 / planned + 1 / status.ceiling + NOISE_SLOWS_ETA * _noise(status))
+    relative = 1 / (1 / planned + 1 / ETA_CEILING + NOISE_SLOWS_ETA * _noise(status))
     # A packing's β is 0 until it holds every coordinate, but the costs show how large it will be.
     status.eta = relative / max(abs(status.beta), abs(mean_cost), -status.worst_ratio / 2, 1e-12)
 

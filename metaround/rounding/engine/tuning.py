@@ -22,18 +22,6 @@ ETA_POWER = 0.8
 ETA_CEILING = 200.0
 """η·β levels off here. Steps shrink as 1 / η, so this keeps them from vanishing in a long run."""
 
-# Going back to the best lottery.
-
-RESTART_GAP = 10.0
-"""The working lottery is reset to the best once its β is this many 1 / η above. That saves a run
-whose steps have diverged."""
-
-RESTART_DIVISOR = 2.0
-"""A reset lowers the ceiling to η·β over this, so that the steps do not diverge again."""
-
-LOWEST_CEILING = 10.0
-"""Resets leave the ceiling at least this high, so that η can still tell the ratios apart."""
-
 # Noise. While the oracle keeps finding much better solutions, the lottery is far from its optimum.
 # Its highest ratios are then mostly chance, and a loss that followed them would mislead greedy.
 

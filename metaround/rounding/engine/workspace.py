@@ -28,7 +28,6 @@ STATUS = np.dtype(
         ("beta_at_progress", "f8"),
         ("calls_at_progress", "i8"),
         ("eta", "f8"),
-        ("ceiling", "f8"),  # On η·β.
         ("gain", "f8"),  # A running mean of |ℓ·mean - ℓ·c| for the answers c.
         ("advantage", "f8"),  # A slower one of the part by which answers cost less than the mean.
         ("window", "i8"),  # The number of lotteries in `summed_means`.
