@@ -54,7 +54,6 @@ OFF: dict[str, float] = {
     "BIAS_MEMORY": 1.0,
     "BIAS_RANGE": 14.0,
     "BIAS_WIDENING": inf,
-    "WIDEST_BIAS_RANGE": inf,
     "EVEN_PART": 0.0,
     "LEAST_EVEN_PART": 0.0,
     "SHARP_EVERY": NEVER,

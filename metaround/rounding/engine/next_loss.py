@@ -32,7 +32,6 @@ from metaround.rounding.engine.tuning import (
     NOISE_SLOWS_BIAS,
     NOISE_SLOWS_ETA,
     SHARP_EVERY,
-    WIDEST_BIAS_RANGE,
 )
 from metaround.rounding.engine.workspace import gap
 from metaround.rounding.simd import WIDTH, larger, largest, load, spread, store
@@ -53,7 +52,7 @@ def shift_bias(status: Any, softmax: Softmax, absent: Vector) -> None:
         top = larger(top, load(bias, b))
     peak = largest(top)
     widening = (status.calls - status.calls_at_progress) / BIAS_WIDENING
-    floor = spread(-min(BIAS_RANGE + widening, WIDEST_BIAS_RANGE))
+    floor = spread(-(BIAS_RANGE + widening))
     for b in range(len(bias) // WIDTH):
         store(bias, b, larger(load(bias, b) - peak, floor) + load(absent, b))
 

@@ -56,9 +56,6 @@ BIAS_RANGE = 2.0
 BIAS_WIDENING = 25.0
 """The range grows by 1 in so many calls without progress, to single out a bottleneck."""
 
-WIDEST_BIAS_RANGE = 14.0
-"""The range stops growing here, where a bias already makes a loss a million times smaller."""
-
 # The loss that the oracle is sent.
 
 EVEN_PART = 0.11
