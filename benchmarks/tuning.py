@@ -67,7 +67,6 @@ OFF: dict[str, float] = {
     "NEAR_TOP": inf,
     "REFRESH_EVERY": NEVER,
     "VISITED_ENTRIES": NEVER,
-    "ALWAYS_VISITED": 0,
     "SHORTEST_WINDOW": 1,
     "WINDOW_DIVISOR": NEVER,
     "PROGRESS_DOUBLING": inf,

@@ -107,9 +107,6 @@ REFRESH_EVERY = 8
 VISITED_ENTRIES = 40_000
 """About the most entries that a sweep visits. In a larger pool, solutions take turns."""
 
-ALWAYS_VISITED = 8
-"""So many of the newest solutions never wait for their turn, as they have the most to give."""
-
 # Averaging the working lotteries, which circle the optimum.
 
 SHORTEST_WINDOW = 40
