@@ -56,6 +56,8 @@ def _levels(values: Any) -> list[Any]:
 
 def as_floats(values: Any, what: str) -> Vector:
     """Our own float copy of an array, a sparse array, a pandas object or a dict's values."""
+    if type(values) is np.ndarray and values.dtype == np.float64 and values.size <= MAX_CELLS:
+        return values.copy()  # The usual case, which an oracle's every answer passes through.
     if hasattr(values, "shape"):
         require_at_most(prod(values.shape), MAX_CELLS, what)
     else:

@@ -43,7 +43,7 @@ class ProblemOracle(Oracle):
     def __call__(self, loss: Any, /) -> Vector:
         """A cheap solution. An infinite loss closes its coordinate: the solution is 0 there."""
         vector = self.problem.coordinates.vector(loss, "The loss", closed=True)
-        closed = np.flatnonzero(np.isinf(vector))
+        (closed,) = np.isinf(vector).nonzero()
         vector[closed] = 0.0
         if not self.signed and (wrong := self.problem.sign * vector < 0).any():
             raise MetaroundError(
