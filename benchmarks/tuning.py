@@ -277,4 +277,5 @@ luck. So the last row changes a constant by too little to matter, and difference
 that row are chance.
 
 A row of `=` shows only that these cases never reach the rule that the constant belongs to.
+Where a row differs by no more than chance, these cases cannot tell what its constant buys.
 """
