@@ -205,13 +205,6 @@ def test_wrong_options_are_named(spec, words, triangle):
         mr.learner(triangle, spec)
 
 
-def test_the_refusal_of_a_learner_can_be_caught_by_the_name_beside_learner():
-    from metaround.online.learner import UnsuitableError
-
-    with pytest.raises(UnsuitableError):
-        mr.learner(mr.SetCover([[1, 1, 0], [0, 1, 1], [1, 0, 1]]), "fll", oracle="greedy")
-
-
 class Yesterday(mr.Algorithm):
     def __init__(self, oracle, seed):
         super().__init__(oracle, seed)

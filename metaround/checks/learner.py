@@ -10,7 +10,7 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError, require_whole
-from metaround.online.learner import Learner
+from metaround.online.daily import Learner
 from metaround.online.registry import create, is_algorithm, require_problem
 from metaround.online.state import Saved, flattened
 from metaround.online.users_learner import LearnerLike

@@ -14,7 +14,7 @@ from metaround.errors import MetaroundError
 from metaround.formats.registry import FILE_OPTIONS
 
 if TYPE_CHECKING:
-    from metaround.online.learner import Learner
+    from metaround.online.daily import Learner
     from metaround.online.options import Option
 
 _FILES = ("path", *FILE_OPTIONS)  # The parts of a source that name files.
@@ -47,7 +47,7 @@ def source_of(state: str, problem: str, reading: dict[str, Any]) -> dict[str, Op
 
 def reopen(state: str, moved: str | None, encoding: str | None = None) -> Learner:
     from metaround.api.read import read
-    from metaround.online.learner import resume
+    from metaround.online.daily import resume
     from metaround.online.saving import read_state
     from metaround.tables import Inputs
 

@@ -9,7 +9,7 @@ from metaround.cli._progress import progress
 from metaround.errors import MetaroundError
 
 if TYPE_CHECKING:
-    from metaround.online.learner import Learner
+    from metaround.online.daily import Learner
     from metaround.tables import Rows, TableFile
 
 

@@ -7,7 +7,7 @@ from metaround.arrays import Vector
 from metaround.errors import MetaroundError, OracleError
 from metaround.online.algorithm import Algorithm
 from metaround.online.feedback import as_losses
-from metaround.online.learner import Learner
+from metaround.online.daily import Learner
 from metaround.online.options import checked_seed
 from metaround.online.registry import create, is_algorithm
 from metaround.problem import OracleLike, Problem, ProblemOracle

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
-from metaround.errors import UnsuitableError as UnsuitableError  # A public name here too.
 from metaround.online.algorithm import Algorithm
 from metaround.online.dated_rows import split_row
 from metaround.online.feedback import as_losses, read_feedback
