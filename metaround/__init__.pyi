@@ -19,13 +19,13 @@ from .errors import InfeasibleError as InfeasibleError
 from .errors import MetaroundError as MetaroundError
 from .errors import NoExactLotteryError as NoExactLotteryError
 from .errors import OracleError as OracleError
-from .errors import UnsuitableError as UnsuitableError
 from .lottery import Lottery as Lottery
 from .lottery.checks import Checks as Checks
 from .lottery.fairness import Fairness as Fairness
 from .lottery.listing import Listing as Listing
-from .online.algorithm import Algorithm as Algorithm
-from .online.learner import Learner as Learner
+from .online.daily import Learner as Learner
+from .online.learner import Algorithm as Algorithm
+from .online.learner import UnsuitableError as UnsuitableError
 from .oracle import Oracle as Oracle
 from .oracle import Routine as Routine
 from .polytope import Polytope as Polytope

@@ -18,10 +18,6 @@ class InfeasibleError(MetaroundError):
     """No solution meets the constraints."""
 
 
-class UnsuitableError(MetaroundError):
-    """The problem or its oracle lacks something that a learner needs."""
-
-
 class NoExactLotteryError(MetaroundError):
     """No lottery whose mean is x was found.
 

@@ -8,7 +8,7 @@ import pytest
 
 import metaround as mr
 from benchmarks._streams import RULES, independent, punishing, random_cover
-from metaround.errors import UnsuitableError
+from metaround.online.learner import UnsuitableError
 
 
 def cheapest_two(loss):

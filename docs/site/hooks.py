@@ -28,7 +28,7 @@ FOR_EXTENDING = [
     "formats.detector.Detector",
     "formats.options.ReadOption",
     "formats.source.Source",
-    "online.algorithm.Needs",
+    "online.learner.Needs",
     "online.state.Saved",
     "online.parts.drawing.Drawing",
     "online.parts.lotteries.Choices",

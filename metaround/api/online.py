@@ -13,8 +13,8 @@ from metaround.backtests.playing import Counter, Report, play_all
 from metaround.backtests.results import Backtest, Backtests
 from metaround.errors import MetaroundError, require_whole
 from metaround.limits import require_list
-from metaround.online.algorithm import Algorithm
 from metaround.online.daily import Learner
+from metaround.online.learner import Algorithm
 from metaround.online.registry import create, require_problem
 from metaround.online.users_learner import LearnerLike, build, label_of
 from metaround.problem import OracleLike, Problem

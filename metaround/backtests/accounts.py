@@ -12,8 +12,8 @@ from metaround.arrays import Indices, Vector
 from metaround.backtests.hindsight import Hindsight, Played, needs_the_decisions
 from metaround.errors import MetaroundError
 from metaround.jit import kernel
-from metaround.online.algorithm import Algorithm, Guarantee
 from metaround.online.feedback import as_losses
+from metaround.online.learner import Algorithm, Guarantee
 from metaround.online.plays import Plays
 from metaround.problem import ProblemOracle
 

@@ -12,8 +12,8 @@ from metaround.backtests.accounts import Account, Record
 from metaround.backtests.losses import LossStream, LossTable
 from metaround.jit import kernel
 from metaround.limits import MAX_LOSS
-from metaround.online.algorithm import Algorithm
 from metaround.online.feedback import as_losses, lowest_value, require_usable
+from metaround.online.learner import Algorithm
 from metaround.online.plays import Plays
 
 Adversary = Callable[[int, Vector | None], Any]

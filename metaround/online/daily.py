@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
-from metaround.online.algorithm import Algorithm
 from metaround.online.dated_rows import split_row
 from metaround.online.feedback import as_losses, read_feedback
+from metaround.online.learner import Algorithm
 from metaround.online.options import Option
 from metaround.online.saving import StateFile, read_state, restored, write_state
 from metaround.online.seen import Seen

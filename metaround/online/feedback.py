@@ -8,7 +8,7 @@ from metaround.arrays import Vector
 from metaround.coordinates import as_floats, keys_of
 from metaround.errors import MetaroundError
 from metaround.limits import MAX_LOSS
-from metaround.online.algorithm import Algorithm
+from metaround.online.learner import Algorithm
 
 
 def read_feedback(algorithm: Algorithm, given: Any) -> Vector:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypeGuard
 
-from metaround.errors import MetaroundError, UnsuitableError, require_choice
-from metaround.online.algorithm import Algorithm
+from metaround.errors import MetaroundError, require_choice
+from metaround.online.learner import Algorithm, UnsuitableError
 from metaround.online.learners.auto import Auto
 from metaround.online.learners.bandit import Bandit
 from metaround.online.learners.discounted import Discounted

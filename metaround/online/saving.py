@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from metaround import storage
 from metaround.errors import MetaroundError
-from metaround.online.algorithm import Algorithm
 from metaround.online.fingerprint import Fingerprint, fingerprint, resumed_on
+from metaround.online.learner import Algorithm
 from metaround.online.options import Option
 from metaround.online.registry import create, require_problem
 from metaround.online.seen import Seen

@@ -5,9 +5,9 @@ from typing import Any, Protocol, runtime_checkable
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError, OracleError
-from metaround.online.algorithm import Algorithm
-from metaround.online.feedback import as_losses
 from metaround.online.daily import Learner
+from metaround.online.feedback import as_losses
+from metaround.online.learner import Algorithm
 from metaround.online.options import checked_seed
 from metaround.online.registry import create, is_algorithm
 from metaround.problem import OracleLike, Problem, ProblemOracle

@@ -22,9 +22,8 @@ from typing import ClassVar
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.errors import UnsuitableError
 from metaround.jit import kernel
-from metaround.online.algorithm import Algorithm, Guarantee
+from metaround.online.learner import Algorithm, Guarantee, UnsuitableError
 from metaround.online.learners.discounted import Discounted
 from metaround.online.learners.fel import ExpectedLeader
 from metaround.online.learners.fll import LazyLeader

@@ -17,9 +17,8 @@ from scipy.linalg import null_space, qr
 from scipy.sparse import csc_array, vstack
 
 from metaround.arrays import Vector
-from metaround.errors import UnsuitableError
 from metaround.limits import MAX_DENSE_COORDINATES, require_at_most
-from metaround.online.algorithm import Algorithm, Guarantee, Needs
+from metaround.online.learner import Algorithm, Guarantee, Needs, UnsuitableError
 from metaround.online.options import Count, OptionTypes, Positive
 from metaround.online.parts.lotteries import pick
 from metaround.online.parts.relaxed import GradientDescent

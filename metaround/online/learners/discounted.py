@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.online.algorithm import Algorithm
+from metaround.online.learner import Algorithm
 from metaround.online.options import Fraction, OptionTypes
 from metaround.online.state import Saved, State
 from metaround.problem import ProblemOracle

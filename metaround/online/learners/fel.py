@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.errors import UnsuitableError
+from metaround.online.learner import UnsuitableError
 from metaround.online.options import OptionTypes
 from metaround.online.perturbed.leader import PerturbedLeader
 from metaround.problem import ProblemOracle

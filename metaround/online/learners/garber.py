@@ -19,10 +19,10 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.errors import UnsuitableError
 from metaround.jit import vector_kernel
 from metaround.limits import MAX_DENSE_COORDINATES, require_at_most
 from metaround.mixture import Mixture
+from metaround.online.learner import UnsuitableError
 from metaround.online.options import OptionTypes
 from metaround.online.parts.any_oracle import AnyOracle
 from metaround.online.plays import sparse_rows

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.online.algorithm import Algorithm, Needs
+from metaround.online.learner import Algorithm, Needs
 from metaround.online.options import Count, OptionTypes
 from metaround.online.perturbed import guarantees
 from metaround.online.state import Randomness, Saved, State

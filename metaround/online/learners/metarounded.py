@@ -19,7 +19,7 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.errors import MetaroundError
-from metaround.online.algorithm import Guarantee, Needs
+from metaround.online.learner import Guarantee, Needs
 from metaround.online.options import Count, OptionTypes, Positive
 from metaround.online.parts.drawing import Drawing
 from metaround.online.parts.lotteries import Choices

@@ -16,7 +16,7 @@ from typing import ClassVar
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.online.algorithm import Guarantee, Needs
+from metaround.online.learner import Guarantee, Needs
 from metaround.online.options import Count, OptionTypes, Positive
 from metaround.online.parts.drawing import Drawing
 from metaround.online.parts.lotteries import Choices

@@ -14,7 +14,8 @@ import msgspec
 import numpy as np
 
 from metaround.arrays import Indices, Vector
-from metaround.errors import MetaroundError, UnsuitableError
+from metaround.errors import MetaroundError
+from metaround.online.learner import UnsuitableError
 from metaround.online.options import OptionTypes, Positive
 from metaround.online.parts.drawing import Drawing
 from metaround.online.parts.lotteries import Choices

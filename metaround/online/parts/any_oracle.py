@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Vector
-from metaround.errors import MetaroundError, UnsuitableError
+from metaround.errors import MetaroundError
 from metaround.mixture import Mixture
-from metaround.online.algorithm import Needs
+from metaround.online.learner import Needs, UnsuitableError
 from metaround.online.options import Count, OptionTypes, Positive
 from metaround.online.parts.drawing import Drawing
 from metaround.online.parts.lotteries import Listed

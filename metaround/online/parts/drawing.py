@@ -12,7 +12,7 @@ import numpy as np
 
 from metaround.arrays import Indices, Vector
 from metaround.jit import kernel
-from metaround.online.algorithm import Algorithm
+from metaround.online.learner import Algorithm
 from metaround.online.parts.lotteries import Choices, pick
 from metaround.online.state import Saved, State
 from metaround.problem import ProblemOracle

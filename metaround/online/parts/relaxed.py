@@ -6,7 +6,7 @@ from math import log, sqrt
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.errors import UnsuitableError
+from metaround.online.learner import UnsuitableError
 from metaround.online.state import Saved, State
 from metaround.relaxation import Relaxation
 from metaround.relaxation.projection import EntropicProjector, EuclideanProjector

@@ -13,9 +13,8 @@ from math import sqrt
 import numpy as np
 
 from metaround.arrays import NOISE, Vector
-from metaround.errors import UnsuitableError
 from metaround.mixture import Mixture
-from metaround.online.algorithm import Guarantee
+from metaround.online.learner import Guarantee, UnsuitableError
 from metaround.online.parts.lotteries import Certain, Choices, Listed
 from metaround.online.state import Saved, State
 from metaround.online.wording import ratio_text

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from metaround.errors import UnsuitableError
+from metaround.online.learner import UnsuitableError
 from metaround.online.perturbed.perturbations import Perturbation
 from metaround.online.perturbed.schedules import Kind
 from metaround.online.wording import ratio_text

@@ -15,9 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metaround.arrays import Vector
-from metaround.errors import UnsuitableError
 from metaround.lazy import cached_property
-from metaround.online.algorithm import Algorithm, Needs
+from metaround.online.learner import Algorithm, Needs, UnsuitableError
 from metaround.online.options import Count, OptionTypes, Positive
 from metaround.online.perturbed import guarantees, perturbations, schedules, walk
 from metaround.online.perturbed.schedules import Verdict

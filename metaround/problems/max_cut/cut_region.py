@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from metaround.arrays import Indices, Vector
-from metaround.errors import UnsuitableError
 from metaround.feasibility import CONE_TOLERANCE
 from metaround.lazy import cached_property
+from metaround.online.learner import UnsuitableError
 from metaround.problems.max_cut.semidefinite import LowRankSolver
 from metaround.relaxation import Relaxation
 from metaround.relaxation.region import Projector, Region

@@ -1,4 +1,4 @@
-"""The protocol that every learner follows. Dates, files and checks of input are in `Learner`."""
+"""The protocol that every learner follows. Dates, files and checks of input are in `daily`."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 
 from metaround.arrays import Vector
-from metaround.errors import UnsuitableError
+from metaround.errors import MetaroundError
 from metaround.online.options import OptionTypes
 from metaround.online.plays import Plays
 from metaround.online.state import Randomness, Saved, State
@@ -15,6 +15,10 @@ from metaround.online.watch import RatioWatch
 from metaround.problem import Problem, ProblemOracle
 
 Feedback = Literal["full", "semi-bandit", "bandit"]
+
+
+class UnsuitableError(MetaroundError):
+    """The problem or its oracle lacks something that a learner needs."""
 
 
 class Guarantee(NamedTuple):
