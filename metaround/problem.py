@@ -14,6 +14,7 @@ from metaround.feasibility import NEARLY
 from metaround.limits import require_list
 from metaround.mixture import Decomposer
 from metaround.oracle import CheckedOracle, Oracle, Routine
+from metaround.polytope import Polytope
 from metaround.relaxation import Relaxation, closure_error
 from metaround.support import OnSupport, StrayError
 
@@ -197,6 +198,11 @@ class Problem:
         return self._relaxation
 
     @property
+    def polytope(self) -> Polytope | None:
+        """The relaxation as matrices. None if it has no such form, or if there is no relaxation."""
+        return None if self._relaxation is None else self._relaxation.polytope
+
+    @property
     def oracles(self) -> tuple[str, ...]:
         """The names of the oracles, the default first."""
         return tuple(self._oracles)
@@ -238,13 +244,13 @@ class Problem:
         """Whether `fault` accepts solutions alone. A relaxation can also hold other points."""
         if self.knows_solutions or self._is_solution is not None:
             return True
-        polytope = None if self._relaxation is None else self._relaxation.polytope
+        polytope = self.polytope
         return polytope is not None and bool(polytope.integer[: self.n].all())
 
     @property
     def first_negative(self) -> int | None:
         """A coordinate to name in messages, if the problem is not `nonnegative`."""
-        polytope = None if self._relaxation is None else self._relaxation.polytope
+        polytope = self.polytope
         return None if self.nonnegative or polytope is None else int((polytope.lower < 0).argmax())
 
     def is_solution(self, c: Any) -> bool:

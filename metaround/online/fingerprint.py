@@ -36,7 +36,7 @@ def fingerprint(problem: Problem) -> Fingerprint:
     coordinates = problem.coordinates
     names = coordinates.labels if coordinates.named else None
     digest = hashlib.sha256(msgspec.json.encode([problem.sense, problem.n, names]))
-    polytope = problem.relaxation.polytope if problem.has_relaxation else None
+    polytope = problem.polytope
     if isinstance(polytope, Restated):
         polytope = polytope.stated
     if polytope is not None:
@@ -101,9 +101,7 @@ def _earlier_reading(problem: Problem) -> Problem | None:
 
 def _only_loosens(problem: Problem, earlier: Problem) -> bool:
     """Whether the two differ only in that some variables may now take more values."""
-    if not (problem.has_relaxation and earlier.has_relaxation):
-        return False
-    new, old = problem.relaxation.polytope, earlier.relaxation.polytope
+    new, old = problem.polytope, earlier.polytope
     return (
         new is not None
         and old is not None

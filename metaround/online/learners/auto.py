@@ -172,7 +172,7 @@ def _anchor(oracle: ProblemOracle, seed: int, lazy: bool) -> Algorithm | None:
 
 def _projects_slowly(problem: Problem) -> bool:
     """Dual ascent crawls through a network's equations, and other sets need a general solver."""
-    polytope = problem.relaxation.polytope if problem.has_relaxation else None
+    polytope = problem.polytope
     if polytope is None or polytope.has_auxiliaries:
         return problem.n > _FEW_COORDINATES
     return bool(np.count_nonzero(polytope.row_lower == polytope.row_upper) > _FEW_EQUATIONS)

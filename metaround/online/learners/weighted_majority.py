@@ -99,7 +99,7 @@ class _Chances:
 
 
 def _is_choice_of_one(problem: Problem) -> bool:
-    polytope = problem.relaxation.polytope if problem.has_relaxation else None
+    polytope = problem.polytope
     if polytope is None or polytope.matrix.shape != (1, problem.n):
         return False
     ones = np.concatenate([polytope.matrix.toarray()[0], polytope.row_lower, polytope.row_upper])

@@ -146,7 +146,7 @@ class AnyOracle(Drawing):
 
 def _longest(problem: Problem) -> float | None:
     """A bound on the length of a solution, from a polytope whose coordinates are bounded."""
-    if not problem.has_relaxation or (polytope := problem.relaxation.polytope) is None:
+    if (polytope := problem.polytope) is None:
         return None
     lower, upper = polytope.lower[: problem.n], polytope.upper[: problem.n]
     if not (np.isfinite(lower).all() and np.isfinite(upper).all()):

@@ -56,7 +56,7 @@ def first_level(
 
 def _relaxed_level(problem: Problem, amounts: csr_array) -> float:
     """No lottery does better than the best point of the relaxation."""
-    if not problem.has_relaxation or (polytope := problem.relaxation.polytope) is None:
+    if (polytope := problem.polytope) is None:
         return np.inf
     alike = twin_coordinates(polytope, amounts)
     try:

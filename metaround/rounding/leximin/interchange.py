@@ -28,7 +28,7 @@ def twins_of(problem: Problem, shares: csr_array | None) -> Twins:
     """Without `shares`, the people are the coordinates."""
     if (alike := problem.alike(shares)) is not None:
         return Twins(alike, in_blocks=True)
-    polytope = problem.relaxation.polytope if problem.has_relaxation else None
+    polytope = problem.polytope
     if polytope is None or not problem.tests_solutions:
         return Twins(np.arange(problem.n), in_blocks=False)
     return Twins(twin_coordinates(polytope, shares), in_blocks=False)

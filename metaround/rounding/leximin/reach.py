@@ -45,7 +45,7 @@ def _relaxation_excludes(problem: Problem, wanted: Mask) -> bool:
     """Whether the `wanted` coordinates are 0 all over the relaxation."""
     if not wanted.any():
         return True
-    if not problem.has_relaxation or (polytope := problem.relaxation.polytope) is None:
+    if (polytope := problem.polytope) is None:
         return False
     if not polytope.upper[: problem.n][wanted].any():
         return True

@@ -136,8 +136,7 @@ class FairStrategy:
         unit = float(np.abs(shares.data).max(initial=0.0) or 1.0) * (-1 if self._burden else 1)
         amounts, ceiling = shares / unit, np.inf
         skip_zero = self._skip_zero
-        direct = problem.decomposer is not None and problem.has_relaxation
-        if direct and self._given is None and (polytope := problem.relaxation.polytope):
+        if problem.decomposer and self._given is None and (polytope := problem.polytope):
             try:
                 with time_budget(_FOR_THE_POINT * time_left()):
                     point, stopped, self._precise = fairest_point(
