@@ -124,6 +124,15 @@ def shortened(words: list[str], limit: int = 10) -> str:
     return ", ".join(words[:limit]) + (f" and {left:,} more" if left > 0 else "")
 
 
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """A count and its noun.
+
+    >>> counted(1, "set"), counted(1200, "person", "people")
+    ('1 set', '1,200 people')
+    """
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def line_error(source_name: str, line: int, message: str) -> MetaroundError:
     """An error that says where in a file its cause lies."""
     return MetaroundError(f"{source_name}, line {line}: {message}")

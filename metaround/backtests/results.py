@@ -16,7 +16,7 @@ from metaround.lazy import cached_property
 from metaround.online.plays import joined
 from metaround.online.wording import rounded_towards
 from metaround.problem import Problem
-from metaround.text import printable
+from metaround.text import counted, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -238,8 +238,7 @@ class Backtests:
     def describe_best(self) -> str:
         """The rounds and the best fixed solution, in a sentence that says if it is not exact."""
         first = self._runs[0]
-        played = "1 round" if first.rounds == 1 else f"{first.rounds:,} rounds"
-        start = f"{played}. The best fixed solution in hindsight"
+        start = f"{counted(first.rounds, 'round')}. The best fixed solution in hindsight"
         if len({run.best_cost for run in self}) > 1:
             proven = all(run.best_is_exact for run in self)
             return f"{start} differs by run{'' if proven else ', and is not proven optimal'}."

@@ -48,10 +48,13 @@ def _say_caveats(lottery: Lottery) -> None:
 
 def summary(lottery: Lottery) -> list[str]:
     """A few lines: the lottery's size, and what it promises."""
-    from metaround.lottery.display import count, promises
+    from metaround.lottery.display import promises
+    from metaround.text import counted
 
-    calls = f", after {count(lottery.oracle_calls, 'oracle call')}" if lottery.oracle_calls else ""
-    return [f"A lottery of {count(len(lottery.weights), 'solution')}{calls}.", *promises(lottery)]
+    calls = (
+        f", after {counted(lottery.oracle_calls, 'oracle call')}" if lottery.oracle_calls else ""
+    )
+    return [f"A lottery of {counted(len(lottery.weights), 'solution')}{calls}.", *promises(lottery)]
 
 
 def table(lottery: Lottery) -> tuple[list[str], list[tuple[object, ...]]]:

@@ -5,12 +5,13 @@ import re
 from metaround.errors import MetaroundError
 from metaround.formats.source import Source
 from metaround.problems.packing import Knapsack, SetPacking
-from metaround.tables import Table, counted, read_memberships, read_table, say_read
+from metaround.tables import Table, read_memberships, read_table, say_read
 from metaround.tables.columns import Columns, is_harmless
 from metaround.tables.names import title_of
 from metaround.tables.numbers import is_number
 from metaround.tables.people import distinct_names
 from metaround.tables.spelling import sums_up, without_filler
+from metaround.text import counted
 
 _NAMES = ("item", "name", "project", "id")
 _WEIGHTS = ("weight", "size", "cost")

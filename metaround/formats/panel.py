@@ -12,11 +12,11 @@ from metaround.problems.quotas import Quotas
 from metaround.problems.quotas.features import quota_fault
 from metaround.problems.quotas.from_pandas import FEATURE_TITLES, VALUE_TITLES
 from metaround.problems.quotas.households import rules_of
-from metaround.tables import Table, counted, read_table, say_read
+from metaround.tables import Table, read_table, say_read
 from metaround.tables.columns import Columns
 from metaround.tables.people import people_of
 from metaround.tables.spelling import require_no_totals, without_filler
-from metaround.text import FilePath, quoted
+from metaround.text import FilePath, counted, quoted
 
 _IDS = ("id", "name", "person")
 _Bounds = dict[str, dict[str, tuple[float, ...]]]

@@ -10,7 +10,8 @@ from metaround.errors import MetaroundError
 from metaround.formats.detection import format_of
 from metaround.formats.registry import FILE_OPTIONS, FORMATS, OPTIONS
 from metaround.formats.source import Source
-from metaround.tables import Inputs, TableFile, counted, read_vector, say_read
+from metaround.tables import Inputs, TableFile, read_vector, say_read
+from metaround.text import counted
 
 if TYPE_CHECKING:
     from metaround.problem import Problem

@@ -7,10 +7,10 @@ import numpy as np
 
 from metaround.coordinates import Coordinates
 from metaround.labels import Labels
-from metaround.tables import Table, counted, read_table, say_read
+from metaround.tables import Table, read_table, say_read
 from metaround.tables.columns import Columns
 from metaround.tables.spelling import people_in, without_filler
-from metaround.text import FilePath, quoted
+from metaround.text import FilePath, counted, quoted
 
 
 def read_shares(path: FilePath, coordinates: Coordinates) -> dict[str, dict[Hashable, float]]:

@@ -10,7 +10,7 @@ from metaround.arrays import Vector
 from metaround.errors import require_choice
 from metaround.lottery.bounds import at_least, at_most
 from metaround.lottery.facts import LotteryFacts
-from metaround.text import shortened
+from metaround.text import counted, shortened
 
 _STOPPED = {
     "converged": "",
@@ -19,10 +19,6 @@ _STOPPED = {
     "interrupted": "It was interrupted, so a better lottery may exist.",
     "stalled": "Its numbers span too many digits to go on, so a better lottery may exist.",
 }
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def measure(lottery: LotteryFacts) -> str:
@@ -75,9 +71,9 @@ def one_line(lottery: LotteryFacts) -> str:
         claim = "mean = x" if lottery.is_exact else f"mean within {at_most(lottery.error, 3)} of x"
     else:
         claim = f"mean {'<=' if lottery.mode == 'cover' else '>='} {_multiple_of_point(lottery)}"
-    effort = f"{count(lottery.oracle_calls, 'oracle call')}, {lottery.stopped}"
+    effort = f"{counted(lottery.oracle_calls, 'oracle call')}, {lottery.stopped}"
     effort += ", the file claims" if lottery.loaded else ""
-    return f"<Lottery of {count(len(lottery.weights), 'solution')}: {claim}; {effort}>"
+    return f"<Lottery of {counted(len(lottery.weights), 'solution')}: {claim}; {effort}>"
 
 
 def promises(lottery: LotteryFacts) -> list[str]:
@@ -182,7 +178,7 @@ def html(lottery: LotteryFacts, shown: int = 10) -> str:
     )
     left = len(lottery.weights) - shown
     return (
-        f"<div><strong>Lottery of {count(len(lottery.weights), 'solution')}</strong>"
+        f"<div><strong>Lottery of {counted(len(lottery.weights), 'solution')}</strong>"
         f"<p>{escape(' '.join(promises(lottery)))}</p>"
         f"<table><tr><th>weight</th><th style='text-align:left'>chosen</th></tr>{rows}</table>"
         f"{f'<p>and {left:,} more</p>' if left > 0 else ''}</div>"

@@ -13,6 +13,7 @@ from metaround.limits import MAX_DAYS, MAX_TICKETS, require_at_most
 from metaround.lottery import display
 from metaround.lottery.bounds import at_most
 from metaround.lottery.facts import LotteryFacts
+from metaround.text import counted
 
 _AFFORDABLE = 2e9  # Entries that balancing may visit, which takes a few seconds.
 _AT_ONCE = 200_000  # Entries of a schedule's days that are in memory together.
@@ -38,7 +39,7 @@ class Listing:
 
     def __repr__(self) -> str:
         source = " of an unfinished lottery" if display.unfinished(self.lottery) else ""
-        size = display.count(len(self), self.unit)
+        size = counted(len(self), self.unit)
         return f"<{size}{source}, largest deviation {at_most(self.deviation)}>"
 
     def __len__(self) -> int:

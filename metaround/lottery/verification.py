@@ -11,10 +11,11 @@ from metaround.clock import OutOfTimeError, time_budget, time_left
 from metaround.errors import MetaroundError, require_number
 from metaround.lottery.bounds import at_most
 from metaround.lottery.checks import Checks
-from metaround.lottery.display import count, rounded_point, worst_off
+from metaround.lottery.display import rounded_point, worst_off
 from metaround.lottery.facts import LotteryFacts
 from metaround.lottery.fair_verification import FairClaims, list_as_unchecked
 from metaround.problem import Problem
+from metaround.text import counted
 
 
 def verify(
@@ -82,9 +83,9 @@ def _check_solutions(
         if reason:
             raise MetaroundError(f"Solution {row + 1} does not solve the problem: {reason}.")
     if problem.tests_solutions:
-        checks.append(f"Every solution solves the problem ({count(total, 'solution')}).")
+        checks.append(f"Every solution solves the problem ({counted(total, 'solution')}).")
     else:
-        checks.append(f"Every solution lies in the relaxation ({count(total, 'solution')}).")
+        checks.append(f"Every solution lies in the relaxation ({counted(total, 'solution')}).")
         checks.not_checked.append("Whether they solve the problem. Give it is_solution=.")
 
 
@@ -93,7 +94,7 @@ def _positions(lottery: LotteryFacts, problem: Problem) -> Indices:
     own = lottery.coordinates
     if own.n != problem.n:
         raise MetaroundError(
-            f"The lottery has {count(own.n, 'coordinate')}, but the problem has {problem.n:,}."
+            f"The lottery has {counted(own.n, 'coordinate')}, but the problem has {problem.n:,}."
         )
     if not (own.named and problem.coordinates.named):
         return np.arange(own.n)

@@ -9,7 +9,7 @@ from metaround.tables.edge_lists import Edges, read_edges
 from metaround.tables.inputs import Inputs, TableFile
 from metaround.tables.layout import read_table
 from metaround.tables.memberships import Memberships, read_memberships
-from metaround.tables.report import counted, say_read
+from metaround.tables.report import say_read
 from metaround.tables.rows import Rows, read_rows
 from metaround.tables.table import Table
 from metaround.tables.vectors import read_vector
@@ -22,7 +22,6 @@ __all__ = [
     "Rows",
     "Table",
     "TableFile",
-    "counted",
     "csv_text",
     "iso_date",
     "read_edges",

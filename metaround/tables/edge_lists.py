@@ -11,10 +11,10 @@ from metaround.tables.columns import Columns, is_harmless, is_remark, require_co
 from metaround.tables.layout import read_grid
 from metaround.tables.names import COST_WORDS, is_unnamed, title_of
 from metaround.tables.numbers import is_number, is_whole
-from metaround.tables.report import counted, say_read
+from metaround.tables.report import say_read
 from metaround.tables.spelling import require_no_totals, require_one_spelling, without_filler
 from metaround.tables.table import Table
-from metaround.text import FilePath, quoted
+from metaround.text import FilePath, counted, quoted
 
 SOURCES = ("source", "from", "tail", "origin", "start", "src", "node1", "left", "u")
 _TARGETS = ("target", "to", "head", "destination", "end", "dst", "node2", "right", "v")

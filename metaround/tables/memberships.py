@@ -14,10 +14,10 @@ from metaround.tables.lists import lists_in
 from metaround.tables.names import COST_WORDS, is_summary, is_unnamed, title_of
 from metaround.tables.numbers import is_number, parse_number
 from metaround.tables.positions import require_distinct
-from metaround.tables.report import counted, say_read, side_and_header
+from metaround.tables.report import say_read, side_and_header
 from metaround.tables.spelling import people_in, require_one_spelling, without_filler
 from metaround.tables.table import Table
-from metaround.text import FilePath, quoted
+from metaround.text import FilePath, counted, quoted
 
 _SETS = ("set", "sets", "subset", "group")
 _ITEM_LISTS = ("items", "elements", "members", "covers")

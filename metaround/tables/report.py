@@ -36,15 +36,6 @@ def say_read(
     file.said = True
 
 
-def counted(count: int, one: str, many: str | None = None) -> str:
-    """A count and its noun.
-
-    >>> counted(1, "set"), counted(1200, "person", "people")
-    ('1 set', '1,200 people')
-    """
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def side_and_header(corner: str) -> str:
     """Where the names of a matrix are."""
     return f"column {quoted(corner)} and the header" if corner else "the side and the header"

@@ -20,7 +20,7 @@ from metaround.tables.positions import (
     row_positions,
     without_remarks,
 )
-from metaround.tables.report import counted, say_read
+from metaround.tables.report import say_read
 from metaround.tables.rounds import (
     TIME_WORDS,
     Rounds,
@@ -33,7 +33,7 @@ from metaround.tables.rounds import (
 from metaround.tables.spelling import without_filler
 from metaround.tables.sums import require_no_sums, require_no_totals
 from metaround.tables.table import Table
-from metaround.text import FilePath, quoted
+from metaround.text import FilePath, counted, quoted
 
 
 @dataclass(frozen=True, eq=False)

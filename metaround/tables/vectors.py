@@ -22,11 +22,11 @@ from metaround.tables.positions import (
     row_positions,
     without_remarks,
 )
-from metaround.tables.report import counted, say_read, side_and_header
+from metaround.tables.report import say_read, side_and_header
 from metaround.tables.rounds import without_time
 from metaround.tables.spelling import without_filler
 from metaround.tables.table import JOINT, Table
-from metaround.text import FilePath, quoted
+from metaround.text import FilePath, counted, quoted
 
 _DECIMAL_COMMA = re.compile(rf"\s*-?\d+({JOINT}\d+([eE][-+]?\d+| ?%)?)?\s*")
 

@@ -14,13 +14,13 @@ from metaround.formats.assignment.offers import Offers, direction
 from metaround.formats.assignment.pairs import PEOPLE, PLACES, VALUES, lists_pairs, read_pairs
 from metaround.formats.source import Source
 from metaround.problems.assignment import Assignment
-from metaround.tables import Table, TableFile, counted, read_vector, say_read
+from metaround.tables import Table, TableFile, read_vector, say_read
 from metaround.tables.cells import Kind, kind_of
 from metaround.tables.layout import read_grid
 from metaround.tables.names import title_of
 from metaround.tables.numbers import is_amount
 from metaround.tables.spelling import without_filler
-from metaround.text import FilePath
+from metaround.text import FilePath, counted
 
 
 def read_assignment(
