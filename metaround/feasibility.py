@@ -62,6 +62,11 @@ def rounded(polytope: Polytope, z: Vector) -> Vector:
     return z
 
 
+def rounded_into_bounds(polytope: Polytope, z: Vector) -> Vector:
+    """As `rounded`, with each entry then moved within its bounds."""
+    return rounded(polytope, z).clip(polytope.lower[: len(z)], polytope.upper[: len(z)])
+
+
 def coordinate_fault(
     polytope: Polytope, c: Vector, describe: Callable[[int], str], tolerance: float = ROW_TOLERANCE
 ) -> str | None:

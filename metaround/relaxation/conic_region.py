@@ -16,6 +16,7 @@ from metaround.feasibility import (
     broken_rows,
     coordinate_fault,
     rounded,
+    rounded_into_bounds,
     row_fault,
     with_whole_bounds,
 )
@@ -24,7 +25,7 @@ from metaround.relaxation.auxiliaries import auxiliary_units
 from metaround.relaxation.extract import matrices_of, tidied
 from metaround.relaxation.norms import with_norms_in_scale
 from metaround.relaxation.region import NO_COMPLETION, Region
-from metaround.solvers.branching import Found, NodeSolver, branch
+from metaround.solvers.branching import Found, NodeSolver, branch, cheaper
 from metaround.solvers.cone_program import ConeProgram
 from metaround.solvers.cones import ConeFormat, Cones
 from metaround.solvers.highs import ONLY_FRACTIONS
@@ -120,7 +121,7 @@ class ConicRegion(Region):
                     f"Branch and bound did not settle this conic model in {MAX_NODES:,} nodes. Use "
                     "the diving oracle, or a heuristic of your own."
                 )
-            return start if start is not None and cost @ (start - z)[: self.n] < 0 else z
+            return cheaper(cost, z, start)
 
         box = with_whole_bounds(self.box).holding(closed, 0.0)
         return sharpened(solve, box, cost, solve(box, cost), thorough=thorough)[: self.n]
@@ -153,9 +154,7 @@ class ConicRegion(Region):
         return self.violation(c, describe, CONE_TOLERANCE) or vague
 
     def polished(self, c: Vector) -> Vector:
-        return rounded(self._whole, c).clip(
-            self._whole.lower[: self.n], self._whole.upper[: self.n]
-        )
+        return rounded_into_bounds(self._whole, c)
 
     def _branch(self, solve: NodeSolver, cost: Vector, box: Polytope, *, exact: bool) -> Found:
         effort = {"nodes": MAX_NODES} if exact else {"nodes": _DIVE_NODES, "dives": MAX_NODES}

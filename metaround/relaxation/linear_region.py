@@ -12,7 +12,7 @@ from metaround.errors import InfeasibleError
 from metaround.feasibility import (
     NEARLY,
     coordinate_fault,
-    rounded,
+    rounded_into_bounds,
     row_fault,
     with_whole_bounds,
 )
@@ -57,7 +57,7 @@ class LinearRegion(Region):
         whole, n = self._whole, self.polytope.n
         if reason := coordinate_fault(whole, c, describe):
             return reason
-        c = self._rounded(c)
+        c = rounded_into_bounds(whole, c)
         if not whole.has_auxiliaries:
             return row_fault(whole, c)
         fixed, z = whole.holding(np.arange(n), c), self._completed(c)
@@ -69,7 +69,7 @@ class LinearRegion(Region):
 
     def polished(self, c: Vector) -> Vector:
         whole, n = self._whole, self.polytope.n
-        c = self._rounded(c)
+        c = rounded_into_bounds(whole, c)
         if whole.integer[:n].all() or self.fault(c, str) is None:
             return c
         reach = NEARLY * np.maximum(np.abs(c), 1.0) * ~whole.integer[:n]
@@ -95,10 +95,6 @@ class LinearRegion(Region):
             for sign, side in sides
             if (finite := np.isfinite(side)).any()
         ]
-
-    def _rounded(self, c: Vector) -> Vector:
-        whole, n = self._whole, self.polytope.n
-        return rounded(whole, c).clip(whole.lower[:n], whole.upper[:n])
 
     @cached_property
     def _whole(self) -> Polytope:

@@ -8,9 +8,7 @@ from scipy.sparse import csc_array, diags_array
 from metaround.arrays import Vector
 from metaround.polytope import Polytope
 from metaround.relaxation.auxiliaries import auxiliary_units
-
-_INFINITE = 1e20
-"""Solvers, and those who use them, write 1e20 or 1e30 for a bound that is not there."""
+from metaround.solvers.highs import INFINITE
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +19,7 @@ class Restated(Polytope):
 
 
 def with_infinities(bounds: Vector) -> Vector:
-    return np.where(np.abs(bounds) >= _INFINITE, np.copysign(np.inf, bounds), bounds)
+    return np.where(np.abs(bounds) >= INFINITE, np.copysign(np.inf, bounds), bounds)
 
 
 def restated(stated: Polytope) -> Polytope:

@@ -108,6 +108,11 @@ def branch(
     return Found(best, True)
 
 
+def cheaper(cost: Vector, z: Vector, other: Vector | None) -> Vector:
+    """`z`, unless there is an `other` solution whose first columns cost less."""
+    return other if other is not None and cost @ (other - z)[: len(cost)] < 0 else z
+
+
 def _split(j: int, value: float, lower: Vector, upper: Vector) -> list[Bounds]:
     """The parts with column j below `value`, above it and, if it is whole, at it."""
     ranges = [(lower[j], np.ceil(value) - 1), (np.floor(value) + 1, upper[j])]

@@ -26,7 +26,8 @@ _CLASH_SEARCH_SECONDS = 0.7  # HiGHS keeps the GIL during this search, so Ctrl-C
 _ROWS_SHOWN = 8
 _LONG = 30_000  # Entries, from which an LP may take seconds.
 _ROW_TOLERANCE = 1e-7  # HiGHS itself lets a row be missed by this.
-_INFINITE = 1e20  # To HiGHS, a bound of this size is none.
+INFINITE = 1e20
+"""To HiGHS a bound of this size is none, so people write 1e20 or 1e30 for one that is not there."""
 
 
 class UnboundedError(MetaroundError):
@@ -244,7 +245,7 @@ class LinearSolver:
         polytope = self.polytope
 
         def cone(side: Vector, reach: float) -> Vector:
-            return np.where(np.abs(side) < _INFINITE, 0.0, reach)
+            return np.where(np.abs(side) < INFINITE, 0.0, reach)
 
         directions = replace(
             polytope,

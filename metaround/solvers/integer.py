@@ -12,7 +12,7 @@ from metaround.errors import InfeasibleError, MetaroundError
 from metaround.feasibility import NEARLY, with_whole_bounds
 from metaround.lazy import cached_property
 from metaround.polytope import Polytope
-from metaround.solvers.branching import Found, branch
+from metaround.solvers.branching import Found, branch, cheaper
 from metaround.solvers.highs import ONLY_FRACTIONS, LinearSolver, PerThread, Status, run
 from metaround.solvers.polish import LinearPolisher
 from metaround.solvers.scales import sharpened
@@ -92,7 +92,7 @@ class IntegerSolver:
         """All the columns of a solution, no dearer than the solution `start`."""
         try:
             z, proved = self._branch_on_lps(cost)
-            z = _cheaper(cost, z, start)
+            z = start if z is None else cheaper(cost, z, start)
             if z is None or (self.exact and not proved):
                 start = z
                 z = self._branch_on_mips(cost, start)
@@ -143,7 +143,7 @@ class IntegerSolver:
                     return None
 
         z, proved = branch(solve, self._polisher, cost, root, nodes=_RETRIES, tolerance=2 * NEARLY)
-        z = _cheaper(cost, z, start)
+        z = start if z is None else cheaper(cost, z, start)
         if z is None and proved:
             raise InfeasibleError(f"The model is infeasible: {ONLY_FRACTIONS}.")
         if z is None or (self.exact and not proved and time_left() > 0):
@@ -152,12 +152,6 @@ class IntegerSolver:
                 "rounded. Make the largest coefficients smaller."
             )
         return z
-
-
-def _cheaper(cost: Vector, z: Vector | None, other: Vector | None) -> Vector | None:
-    if z is None or other is None:
-        return other if z is None else z
-    return other if cost @ (other - z)[: len(cost)] < 0 else z
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from scipy.sparse import hstack
 
 from metaround.arrays import NOISE, Vector
 from metaround.errors import InfeasibleError
-from metaround.feasibility import allowance, broken_rows, rounded
+from metaround.feasibility import allowance, broken_rows, rounded, rounded_into_bounds
 from metaround.polytope import Polytope
 from metaround.solvers.highs import LinearSolver
 
@@ -19,7 +19,7 @@ class LinearPolisher:
 
     def polished(self, z: Vector) -> Vector | None:
         polytope = self.polytope
-        z = rounded(polytope, z).clip(polytope.lower, polytope.upper)
+        z = rounded_into_bounds(polytope, z)
         # First aim to meet the rows outright, and only then draw on their allowance.
         for part in (1e-5, 1e-5, 0.9):
             if not len(broken := broken_rows(polytope, z)):
