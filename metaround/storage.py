@@ -86,7 +86,7 @@ def locked(path: FilePath) -> Iterator[None]:
     except Timeout:
         raise MetaroundError(f"Another process is still updating {path}. Try again.") from None
     except OSError as error:
-        raise MetaroundError(f"Cannot write {path}: {error.strerror}.") from error
+        raise MetaroundError(f"Cannot write {path}: {cause_of(error)}.") from error
     try:
         yield
     finally:
@@ -104,7 +104,7 @@ def opening_of(path: FilePath) -> bytes:
         with Path(path).open("rb") as file:
             return file.read(1024)
     except OSError as error:
-        raise MetaroundError(f"Cannot read {path}, so it stays: {error.strerror}.") from error
+        raise MetaroundError(f"Cannot read {path}, so it stays: {cause_of(error)}.") from error
 
 
 def other_kind(path: FilePath) -> MetaroundError:

@@ -101,8 +101,9 @@ def fair(
         strategy = FairStrategy(problem, matrix, burden, oracle, run)
         found, unreachable = strategy.solve(leximin=rule == "leximin")
     found = found.heaviest_first()
+    mean = found.mean
     if matrix is not None and not run.is_cut_short:
-        require_resolved(people, matrix, found.mean)
+        require_resolved(people, matrix, mean)
     if matrix is None and problem.usable is not None:
         matrix = shares_of_allowed(problem.usable)
         unreachable = np.union1d(unreachable, np.flatnonzero(~problem.usable))
@@ -110,7 +111,7 @@ def fair(
     names = coordinates.names if coordinates.named else None
     as_dict = names is not None and len(coordinates.shape) == 1
     return Lottery(
-        found.mean,
+        mean,
         found.solutions,
         found.weights,
         coordinates=coordinates,

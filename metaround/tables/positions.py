@@ -54,12 +54,6 @@ def header_positions(table: Table, labels: Labels) -> list[int]:
     return list(positions)
 
 
-def long_form(table: Table, labels: Labels) -> tuple[Indices, int]:
-    """For a table with one value a row: each row's label, and the column of the values."""
-    key, value = long_columns(table, labels)
-    return row_positions(table, key, labels), value
-
-
 def long_columns(table: Table, labels: Labels) -> tuple[tuple[int, ...], int]:
     """The one or two columns of names, and that of the values. The others must be harmless."""
     columns = Columns(table)

@@ -116,14 +116,14 @@ class Rounder:
         """The guarantee of a learner whose regret over the relaxation grows as `growth`."""
         is_disproved = self.is_disproved
         alpha = None if is_disproved else self.alpha
-        return Guarantee(self._guarantee_text(growth), alpha, self.beta, is_disproved)
+        return Guarantee(self._guarantee_text(growth, is_disproved), alpha, self.beta, is_disproved)
 
-    def _guarantee_text(self, growth: str) -> str:
+    def _guarantee_text(self, growth: str, is_disproved: bool) -> str:
         word, more = ("cost", "most") if self._problem.sign > 0 else ("gain", "least")
         start, joint = f"The expected {word} is at {more}", "plus" if word == "cost" else "minus"
         end = f"the best fixed solution's, {joint} a term that grows as {growth}"
         by_beta = f"{start} β times {end}. β is the worst of the run"
-        if self.is_disproved:
+        if is_disproved:
             return f"{by_beta}, which did not keep to the oracle's declared ratio."
         if self.decomposes:
             return f"{start} {end}."
