@@ -49,6 +49,7 @@ class Run:
         self.callback, self._progress = callback, progress
         self.stopped: Stopped = "converged"
         self.worst_ratio: float | None = None  # Of the answers to the last cover or packing.
+        self.bound: float | None = None  # No lottery does better, if that much is proven.
         self._started = perf_counter()
         self._oracles: list[CheckedOracle] = []
 
