@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Indices, Vector
 from metaround.clock import interruptible
 from metaround.jit import kernel
-from metaround.rounding.simd import WIDTH, equal, load, spread, store, where
+from metaround.jit.simd import WIDTH, equal, load, spread, store, where
 
 Bits = NDArray[np.uint32]
 Entries = NDArray[np.int32]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import require_choice
+from metaround.jit.simd import WIDTH
 from metaround.oracle import CheckedOracle
 from metaround.rounding.engine.driver import one_round
 from metaround.rounding.engine.loop import begin
@@ -17,7 +18,6 @@ from metaround.rounding.methods import METHODS
 from metaround.rounding.pool import Pool, add, expand, mix, padded
 from metaround.rounding.run import Run
 from metaround.rounding.search import Search
-from metaround.rounding.simd import WIDTH
 from metaround.rounding.tolerance import tolerance_of
 
 

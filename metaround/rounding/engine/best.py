@@ -9,13 +9,13 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.jit import kernel
+from metaround.jit.simd import WIDTH, larger, largest, load, spread
 from metaround.rounding.engine.tuning import (
     PATIENCE,
     SHORTEST_WINDOW,
     WINDOW_DIVISOR,
 )
 from metaround.rounding.pool import Pool, drop_idle, mix
-from metaround.rounding.simd import WIDTH, larger, largest, load, spread
 
 
 @kernel

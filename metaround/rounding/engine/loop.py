@@ -19,6 +19,7 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.jit import kernel
+from metaround.jit.simd import WIDTH, load, spread, total
 from metaround.rounding.engine.best import beta_of, keep_best, return_to_best
 from metaround.rounding.engine.next_loss import set_eta, set_even_loss, set_loss, shift_bias
 from metaround.rounding.engine.sweep import ABSENT, refresh, sweep
@@ -37,7 +38,6 @@ from metaround.rounding.engine.tuning import (
 )
 from metaround.rounding.engine.workspace import Workspace, gap
 from metaround.rounding.pool import Entries, Pool, add, drop_idle
-from metaround.rounding.simd import WIDTH, load, spread, total
 
 
 @kernel

@@ -12,6 +12,7 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.jit import kernel
+from metaround.jit.simd import WIDTH, larger, largest, load, spread, store
 from metaround.rounding.engine.sweep import Softmax, refresh
 from metaround.rounding.engine.tuning import (
     AVERAGE_RECENCY,
@@ -34,7 +35,6 @@ from metaround.rounding.engine.tuning import (
     SHARP_EVERY,
 )
 from metaround.rounding.engine.workspace import gap
-from metaround.rounding.simd import WIDTH, larger, largest, load, spread, store
 
 
 @kernel

@@ -15,6 +15,7 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.jit import kernel
+from metaround.jit.simd import WIDTH, exp2, larger, largest, load, spread, store, total, where
 from metaround.rounding.engine.tuning import (
     LARGEST_STEP,
     NEAR_TOP,
@@ -24,7 +25,6 @@ from metaround.rounding.engine.tuning import (
     VISITED_ENTRIES,
 )
 from metaround.rounding.pool import Pool
-from metaround.rounding.simd import WIDTH, exp2, larger, largest, load, spread, store, total, where
 
 ABSENT = -1e300  # The bias of padding, and of coordinates that do not count.
 
