@@ -170,10 +170,12 @@ class LinearSolver:
             z[tiny[np.abs(z[tiny]) * self.polytope.leverage[tiny] <= _ROW_TOLERANCE]] = 0.0
         return z.clip(self.polytope.lower, self.polytope.upper)
 
-    def set_cost(self, cost: Vector) -> None:
+    def set_cost(self, cost: Vector) -> int:
+        """Set `cost` times a power of two, and return the exponent."""
         # HiGHS's tolerances are absolute, so bring the largest cost near 2**10, exactly.
-        scaled = np.ldexp(cost, 10 - frexp(np.abs(cost).max())[1])
-        self.model.changeColsCost(len(scaled), self._coordinates, scaled)
+        exponent = 10 - frexp(np.abs(cost).max())[1]
+        self.model.changeColsCost(len(cost), self._coordinates, np.ldexp(cost, exponent))
+        return exponent
 
     def values(self) -> Vector:
         """The last run's answer."""
@@ -200,10 +202,11 @@ class LinearSolver:
         finally:
             if self.integer and not model.abandoned:
                 model.cbMipImprovingSolution.clear()
-        self._require_answer(status, cost)
+        self.require_answer(status, cost)
         return self.values()
 
-    def _require_answer(self, status: Any, cost: Vector) -> None:
+    def require_answer(self, status: Any, cost: Vector) -> None:
+        """Raise the error that explains a run without an answer."""
         if status == Status.kTimeLimit:
             if not (self.integer and self.model.getSolution().value_valid):
                 raise OutOfTimeError
