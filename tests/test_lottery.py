@@ -102,7 +102,7 @@ def test_saved_lottery_is_the_same(x, tmp_path):
         (COVER, {"solutions": [{"index": [1, 1]}] * 3}, "Solution 1"),
         (COVER, {"x": {"index": [0], "value": []}}, "one value for each"),
         (COVER, {"x": {"index": [0], "value": [-1]}}, "negative"),
-        (COVER, {"version": 2}, "Upgrade"),
+        (COVER, {"version": 3}, "Upgrade"),
         (COVER, {"coordinates": {"shape": [9999] * 9, "names": None, "unordered": False}}, "limit"),
         (FAIR, {"x": {"index": [0]}, "beta": None}, "claims to be exact"),
     ],

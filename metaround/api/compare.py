@@ -74,7 +74,7 @@ def compare(
     Raises
     ------
     MetaroundError
-        If a method is unknown, if the mode is "exact", or if `metaround` refuses the input.
+        If a method is unknown, if the mode is another, or if `metaround` refuses the input.
     KeyboardInterrupt
         On Ctrl-C, since half a race would mislead.
 
@@ -91,7 +91,7 @@ def compare(
         require_choice(method, METHODS, "method")
     require_callback(callback)
     mode = mode or oracle_for(x, oracle, mode).problem.mode
-    if mode == "exact":
+    if mode in ("exact", "nearest"):
         raise MetaroundError("The methods race in cover or pack mode. Choose one of those.")
     rounding = partial(metaround, x, oracle, mode=mode, eps=eps, time_limit=time_limit, slack=slack)
     ends, traces = {}, {}

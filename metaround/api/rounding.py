@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -41,7 +41,8 @@ def metaround(
 
     A draw then costs at most β times what x does, in expectation, under every non-negative loss.
     One draw may cost more. Pack mode maximises β subject to Σ λ_k · c_k ≥ β · x. Exact mode makes
-    the mean x itself, to 1e-9, with at most n + 1 solutions.
+    the mean x itself, to 1e-9, with at most n + 1 solutions. Where no lottery has that mean,
+    nearest mode minimises the Euclidean distance ‖Σ λ_k · c_k - x‖.
 
     The inequality holds however the run ends. A run that converged has β within `eps` of the
     oracle's worst ratio to x, or better. So an oracle with the ratio α against the relaxation
@@ -57,7 +58,7 @@ def metaround(
     eps
         How near the oracle's worst ratio β must come. Where β is below 1, it is a part of β.
     mode
-        "cover", "pack" or "exact". By default, the problem's own.
+        "cover", "pack", "exact" or "nearest". By default, the problem's own.
     method
         "auto", or one of the baselines "lp", "erlp" and "softboost".
     target
@@ -72,7 +73,7 @@ def metaround(
     Returns
     -------
     Lottery
-        With its `beta`, its `mean`, and why it `stopped`.
+        With its `beta`, its `mean`, the `bound` that was proven, and why it `stopped`.
 
     Raises
     ------
@@ -110,7 +111,7 @@ def metaround(
         bound = oracle_for(x, oracle, mode)
         mode = mode or bound.problem.mode
         run = Run(callback)
-        if mode != "exact":
+        if mode not in ("exact", "nearest"):
             return _scaled_lottery(x, bound, mode, METHODS[method], eps, target, slack, run)
         from metaround.api.exact import exact_lottery
 
@@ -146,6 +147,7 @@ def _scaled_lottery(
         coordinates=problem.coordinates,
         form=problem.coordinates.form(x),
         mode=mode,
+        bound=run.bound,
         oracle_calls=run.calls,
         stopped=run.stopped,
         worst_ratio=run.worst_ratio,
@@ -168,7 +170,7 @@ def oracle_for(x: Any, oracle: Problem | OracleLike, mode: Mode | None) -> Probl
 
 
 def _require_mode(oracle: ProblemOracle, mode: Mode) -> None:
-    require_choice(mode, ("cover", "pack", "exact"), "mode")
+    require_choice(mode, get_args(Mode), "mode")
     problem = oracle.problem
     natural = "cover" if problem.sense == "min" else "pack"
     if mode != natural and not oracle.signed:

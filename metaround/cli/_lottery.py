@@ -82,6 +82,8 @@ def as_dict(lottery: Lottery) -> dict[str, object]:
     result: dict[str, object] = {
         "mode": lottery.mode,
         "beta": lottery.beta,
+        "bound": lottery.bound,
+        "tight": lottery.tight,
         "stopped": lottery.stopped,
         "oracle_calls": lottery.oracle_calls,
         "worst_ratio": lottery.worst_ratio,
@@ -95,6 +97,8 @@ def as_dict(lottery: Lottery) -> dict[str, object]:
         result["chances"] = {people[i]: float(lottery.flat_chances[i]) for i in counted}
     elif lottery.mode == "exact":
         result |= {"error": lottery.error, "moved": lottery.moved}
+    elif lottery.mode == "nearest":
+        result |= {"distance": lottery.distance, "error": lottery.error}
     for name, vector in (("x", lottery.point), ("mean", lottery.flat_mean)):
         result[name] = {labels[i]: float(vector[i]) for i in vector.nonzero()[0].tolist()}
     result["weights"] = lottery.weights.tolist()

@@ -18,8 +18,9 @@ _OPTIONS = (
     click.option("--oracle", metavar="NAME", help="One of the problem's oracles, such as exact."),
     click.option(
         "--mode",
-        type=click.Choice(["cover", "pack", "exact"], case_sensitive=False),
-        help="Keep the mean below beta * x, above it, or at x.  [default: the problem's own]",
+        type=click.Choice(["cover", "pack", "exact", "nearest"], case_sensitive=False),
+        help="Keep the mean below beta * x, above it, at x, or as near to x as it can be.  "
+        "[default: the problem's own]",
     ),
     click.option(
         "--eps", default=0.01, show_default=True, help="How close to its limit beta must get."

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from metaround.arrays import Vector
     from metaround.lottery import Lottery
     from metaround.problem import Problem
+    from metaround.rounding.run import Progress
 
 
 @click.command()
@@ -57,16 +58,18 @@ def command(
         update("reading, and finding the point")
         problem, x = read_with_point(file, point, reading)
         name = problem.oracle(oracle).name
+        seeks_distance = settings["mode"] == "nearest"
+
+        def show(now: Progress) -> None:
+            figure = f"distance {now.beta:.4g}" if seeks_distance else beta_note(now.beta, slack)
+            update(f"{figure}, {now.oracle_calls:,} oracle calls")
+
         lottery = metaround(
-            x,
-            problem if oracle is None else problem.oracle(oracle),
-            callback=lambda now: update(
-                f"{beta_note(now.beta, slack)}, {now.oracle_calls:,} oracle calls"
-            ),
-            **settings,
+            x, problem if oracle is None else problem.oracle(oracle), callback=show, **settings
         )
-    # Left to itself, exact mode picks among the oracles that take losses of both signs.
-    used = None if oracle is None and lottery.mode == "exact" else name
+    scaled = lottery.mode in ("cover", "pack")
+    # Left to themselves, the other modes pick among the oracles that take losses of both signs.
+    used = name if scaled or oracle is not None else None
     costs = _costs(problem, x, lottery)
     if form == "text":
         origin = f"read from {point}" if point else "the optimum of the relaxation"
@@ -81,7 +84,7 @@ def command(
             if slack:
                 of_both = number(costs["x_with_slack_cost"])
                 say(f"The {what} of x + slack, to which beta refers, is {of_both}.")
-            if lottery.mode != "exact" and (problem.cost < 0).any():
+            if scaled and (problem.cost < 0).any():
                 say(f"Some of these {what}s are negative, so beta promises nothing about them.")
     report(lottery, form, out, {"oracle": used, **costs})
 

@@ -63,7 +63,9 @@ def command(
         checks.insert(0, "The SHA-256 is the published one.")
     if as_json:
         facts = {"sha256": lottery.sha256, "mode": lottery.mode, "beta": lottery.beta}
-        facts["slack"] = lottery.slack
+        facts |= {"bound": lottery.bound, "slack": lottery.slack}
+        if lottery.mode == "nearest":
+            facts["distance"] = lottery.distance
         print_json({**facts, "checked": list(checks), "not_checked": checks.not_checked})
     else:
         say(f"Lottery SHA-256: {lottery.sha256}", *summary(lottery), "", *checks.lines())

@@ -20,8 +20,9 @@ class Lottery(LotteryFacts):
 
         mean = Σ weights[k] · solutions[k],      mean ≤ beta · x   (in pack mode, ≥).
 
-    `mean`, `beta`, `error` and `chances` are computed from the solutions and weights, so they
-    hold however the search ended. `metaround` and `fair` make lotteries, and `load` reads one.
+    `mean`, `beta`, `error`, `distance` and `chances` are computed from the solutions and weights,
+    so they hold however the search ended. `bound` is what the search proved of all lotteries.
+    `metaround` and `fair` make lotteries, and `load` reads one.
     """
 
     def __repr__(self) -> str:
@@ -124,6 +125,8 @@ class Lottery(LotteryFacts):
     @classmethod
     def load(cls, path: FilePath) -> "Lottery":
         """Read a file that `save` wrote. Every field is checked, and beta is recomputed.
+
+        Files of every earlier format version open too, and give the draws that they gave.
 
         Raises
         ------

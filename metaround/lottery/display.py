@@ -10,6 +10,7 @@ from metaround.arrays import Vector
 from metaround.errors import require_choice
 from metaround.lottery.bounds import at_least, at_most
 from metaround.lottery.facts import LotteryFacts
+from metaround.lottery.gap import gap_claim, gap_note, is_best
 from metaround.text import counted, shortened
 
 _STOPPED = {
@@ -60,6 +61,13 @@ def _multiple_of_point(lottery: LotteryFacts) -> str:
     return f"{beta_bound(lottery)} * {point}"
 
 
+def _mean_against_point(lottery: LotteryFacts) -> str:
+    multiple = _multiple_of_point(lottery)
+    if not lottery.tight:
+        return f"mean {'<=' if lottery.mode == 'cover' else '>='} {multiple}"
+    return f"mean = {multiple}{' up to the upper bounds' if lottery.off_beta.any() else ''}"
+
+
 def one_line(lottery: LotteryFacts) -> str:
     if (fair := lottery.fairness) is not None:
         claim = f"{fair.rule}, {worst_off(lottery)} {_worst_bound(lottery)}"
@@ -69,8 +77,11 @@ def one_line(lottery: LotteryFacts) -> str:
         claim += "" if fair.proven else ", unproven"
     elif lottery.mode == "exact":
         claim = "mean = x" if lottery.is_exact else f"mean within {at_most(lottery.error, 3)} of x"
+    elif lottery.mode == "nearest":
+        away = f"mean at distance {_distance(lottery)} from x{gap_note(lottery)}"
+        claim = "mean = x" if lottery.is_exact else away
     else:
-        claim = f"mean {'<=' if lottery.mode == 'cover' else '>='} {_multiple_of_point(lottery)}"
+        claim = _mean_against_point(lottery) + gap_note(lottery)
     effort = f"{counted(lottery.oracle_calls, 'oracle call')}, {lottery.stopped}"
     effort += ", the file claims" if lottery.loaded else ""
     return f"<Lottery of {counted(len(lottery.weights), 'solution')}: {claim}; {effort}>"
@@ -78,33 +89,56 @@ def one_line(lottery: LotteryFacts) -> str:
 
 def promises(lottery: LotteryFacts) -> list[str]:
     """What the lottery guarantees and what it does not, as plain sentences."""
-    beta, x = beta_bound(lottery), "x + slack" if lottery.slack else "x"
     if lottery.fairness is not None:
         lines = _fair_promises(lottery)
-    elif lottery.mode == "cover":
-        lines = [
-            f"beta = {beta}: on average, a draw uses each coordinate at most {beta} times as "
-            f"much as {x} does.",
-            f"So under any non-negative costs, its expected cost is at most {beta} times that "
-            f"of {x}. One draw may cost more.",
-        ]
-    elif lottery.mode == "pack":
-        lines = [
-            f"beta = {beta}: on average, a draw uses each coordinate at least {beta} times as "
-            f"much as {x} does.",
-            f"So under any non-negative gains, its expected gain is at least {beta} times that "
-            f"of {x}. One draw may gain less.",
-        ]
+    elif lottery.mode in ("cover", "pack"):
+        lines = _beta_promises(lottery)
     elif lottery.is_exact:
         lines = ["beta = 1: on average, a draw uses each coordinate exactly as much as x does."]
+    elif lottery.mode == "nearest":
+        lines = [
+            f"distance = {_distance(lottery)}: the average draw is that far from x, in Euclidean "
+            f"distance. No coordinate is off by more than {_error(lottery)}."
+        ]
     else:
         lines = [f"It is not exact: the average draw is up to {_error(lottery)} away from x."]
+    if claim := gap_claim(lottery):
+        lines.append(_claimed(lottery, claim))
     if lottery.slack:
         lines.append(f"The slack adds {lottery.slack:g} to every coordinate of x.")
     if lottery.moved:
         moved = f"the given x was moved by at most {at_most(lottery.moved, 3)} to be attainable."
         lines.append(_claimed(lottery, moved))
-    return [*lines, *filter(None, [_STOPPED[lottery.stopped]])]
+    if lottery.stopped != "converged" and not is_best(lottery):
+        lines.append(_STOPPED[lottery.stopped])
+    return lines
+
+
+def _beta_promises(lottery: LotteryFacts) -> list[str]:
+    beta, x = beta_bound(lottery), "x + slack" if lottery.slack else "x"
+    packs = lottery.mode == "pack"
+    way, worth, worse = ("at least", "gain", "less") if packs else ("at most", "cost", "more")
+    lines = [
+        f"beta = {beta}: on average, a draw uses each coordinate {way} {beta} times as much as "
+        f"{x} does.",
+        f"So under any non-negative {worth}s, its expected {worth} is {way} {beta} times that "
+        f"of {x}. One draw may {worth} {worse}.",
+    ]
+    if lottery.tight and lottery.is_tight:
+        lines.append(f"It is tight: {tightness(lottery)}.")
+    return lines
+
+
+def tightness(lottery: LotteryFacts) -> str:
+    """What holds for a lottery that `is_tight`."""
+    equal = f"the mean equals beta * {'(x + slack)' if lottery.slack else 'x'}"
+    if not (capped := int(lottery.off_beta.sum())):
+        return f"{equal} in every coordinate"
+    return f"{equal}, except in {counted(capped, 'coordinate')} where every draw has the same value"
+
+
+def _distance(lottery: LotteryFacts) -> str:
+    return at_most(lottery.distance, 5)
 
 
 def _error(lottery: LotteryFacts) -> str:
@@ -143,8 +177,9 @@ def _fair_promises(lottery: LotteryFacts) -> list[str]:
 
 
 def unfinished(lottery: LotteryFacts) -> str | None:
-    """What whoever draws must know, if an exact or a fair lottery is not what was asked for."""
-    if lottery.fairness is not None and lottery.stopped != "converged":
+    """What whoever draws must know, if an exact, nearest or fair lottery falls short."""
+    seeks_best = lottery.fairness is not None or lottery.mode == "nearest"
+    if seeks_best and lottery.stopped != "converged" and not is_best(lottery):
         return f"This lottery is unfinished. {_STOPPED[lottery.stopped]}"
     if lottery.mode == "exact" and not lottery.is_exact:
         return (
@@ -206,9 +241,13 @@ def plot(lottery: LotteryFacts, ax: Any, kind: str | None) -> Any:
     if kind == "mean" or lottery.fairness is None:
         bound = f"mean = {_multiple_of_point(lottery)}"
         point, mean = lottery.point, lottery.flat_mean
-        return plots.mean_against_point(
-            point, mean, lottery.beta, ax, x_label=rounded_point(lottery), beta_label=bound
+        beta = 1.0 if lottery.mode == "nearest" else lottery.beta  # No line but that of x itself.
+        ax = plots.mean_against_point(
+            point, mean, beta, ax, x_label=rounded_point(lottery), beta_label=bound
         )
+        if lottery.mode == "nearest":
+            ax.set_title(f"distance {_distance(lottery)}{gap_note(lottery)}")
+        return ax
     counted, labels = np.flatnonzero(lottery.fairness.counted), lottery.fairness.people.labels
     names = [labels[i] for i in counted.tolist()]
     return plots.chances(lottery.flat_chances[counted], names, measure(lottery), ax)

@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass
+from math import isfinite
 from typing import Any
 
 import numpy as np
+from numpy.linalg import norm
 from scipy.sparse import csr_array
 
-from metaround.arrays import Mode, Stopped, Vector
+from metaround.arrays import Mask, Mode, Stopped, Vector
 from metaround.coordinates import Coordinates, Form
 from metaround.errors import MetaroundError
 from metaround.lazy import cached_property
@@ -16,6 +18,9 @@ from metaround.mixture import Mixture
 
 EXACT = 1e-9
 """How near x an exact lottery's mean is, relative to 1 or to a larger entry."""
+
+_PROOF_NOISE = 1e-6
+"""How far a solver's tolerance can carry a bound past the lottery that attains it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +37,16 @@ class LotteryFacts:
     coordinates: Coordinates
     form: Form
     mode: Mode = "cover"
-    """Whether the mean is held at most β·x ("cover"), at least β·x ("pack"), or at x ("exact")."""
+    """Where the mean is held: at most β·x ("cover"), at least β·x ("pack"), at x ("exact"), or as
+    near to x as it can be ("nearest")."""
+    bound: float | None = None
+    """The best `beta` that any lottery could have, as far as is proven; None if nothing is.
+
+    No cover has a lower β, and no packing a higher one. In nearest mode it bounds `distance`
+    instead: no lottery's mean is nearer to x. Exact and fair lotteries have no bound.
+    """
+    tight: bool = False
+    """Whether the mean was made equal to β·x. A cover's mean stops at the upper bounds."""
     oracle_calls: int = 0
     """How often the oracle was asked."""
     stopped: Stopped = "converged"
@@ -51,6 +65,23 @@ class LotteryFacts:
     def __post_init__(self) -> None:
         for array in (self.point, self.weights, self.solutions.data):
             array.setflags(write=False)
+        if self.bound is not None:
+            object.__setattr__(self, "bound", self._tenable(self.bound))
+
+    def _tenable(self, bound: float) -> float | None:
+        """`bound` without a solver's noise, or None if this very lottery disproves it."""
+        if self.mode == "exact" or not isfinite(bound):
+            return None
+        reached = self.objective
+        beaten_by = reached - bound if self.mode == "pack" else bound - reached
+        if beaten_by > _PROOF_NOISE * max(reached, EXACT):
+            return None
+        return reached if beaten_by > 0 else max(float(bound), 0.0)
+
+    @property
+    def objective(self) -> float:
+        """What `bound` bounds: `distance` in nearest mode, and otherwise `beta`."""
+        return self.distance if self.mode == "nearest" else self.beta
 
     @property
     def x(self) -> Any:
@@ -73,6 +104,11 @@ class LotteryFacts:
         """The largest difference between the mean and x."""
         return float(np.abs(self.flat_mean - self.point).max())
 
+    @cached_property
+    def distance(self) -> float:
+        """The Euclidean distance from the mean to x."""
+        return float(norm(self.flat_mean - self.point))
+
     @property
     def is_exact(self) -> bool:
         """Whether the mean is x, to 1e-9 of the largest entry or of 1."""
@@ -80,9 +116,15 @@ class LotteryFacts:
 
     @cached_property
     def beta(self) -> float:
-        """The largest of ``mean / x``; in pack mode, the smallest; 1 for an exact lottery."""
-        if self.mode == "exact" and self.is_exact:
+        """The largest of ``mean / x``; in pack mode, the smallest; 1 for an exact lottery.
+
+        Nearest mode does not seek a good β. It is that of a cover there, so mean ≤ β·x holds. It
+        is infinite if the mean is not 0 wherever x is, or if x has a negative entry.
+        """
+        if self.mode in ("exact", "nearest") and self.is_exact:
             return 1.0
+        if self.mode == "nearest" and (self.point < 0).any():
+            return np.inf
         positive = self.point > 0
         ratios = self.flat_mean[positive] / self.point[positive]
         if self.mode == "pack":
@@ -90,6 +132,23 @@ class LotteryFacts:
         if self.flat_mean[~positive].any():
             return np.inf
         return float(ratios.max()) if ratios.size else 1.0
+
+    @cached_property
+    def off_beta(self) -> Mask:
+        """Where the mean is not β·x, to 1e-9 of that entry or of 1. β must be finite."""
+        multiple = self.beta * self.point
+        return np.abs(self.flat_mean - multiple) > EXACT * np.maximum(multiple, 1.0)
+
+    @property
+    def is_tight(self) -> bool:
+        """Whether the mean is β·x, except where all of a cover's solutions have the same entry."""
+        if self.mode not in ("cover", "pack") or not isfinite(self.beta):
+            return False
+        if self.mode == "pack" or not self.off_beta.any():
+            return not self.off_beta.any()
+        highest = self.solutions.max(axis=0).toarray().ravel()
+        below_highest = highest - self.flat_mean > EXACT * np.maximum(highest, 1.0)
+        return not (self.off_beta & below_highest).any()
 
     @property
     def _fairness(self) -> Fairness:

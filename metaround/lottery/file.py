@@ -1,4 +1,7 @@
-"""The saved lottery. Version 1 is published, so it must stay readable as it is."""
+"""The saved lottery. A version that was published must stay readable as it is.
+
+Version 2 added the fields `bound` and `tight`, and the mode "nearest".
+"""
 
 from collections.abc import Hashable, Sequence
 from hashlib import sha256
@@ -9,6 +12,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
+from msgspec import UNSET, UnsetType
 from scipy.sparse import csr_array
 
 from metaround import storage
@@ -18,6 +22,7 @@ from metaround.errors import MetaroundError
 from metaround.limits import MAX_COORDINATES, MAX_FILE_BYTES, require_at_most
 from metaround.lottery.facts import LotteryFacts
 from metaround.lottery.fairness import Fairness, Rule
+from metaround.lottery.gap import objective_name
 from metaround.text import FilePath, read_bytes
 
 _Lottery = TypeVar("_Lottery", bound=LotteryFacts)
@@ -53,9 +58,11 @@ class _Fair(msgspec.Struct, forbid_unknown_fields=True):
 
 class _File(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     format: str = "metaround-lottery"
-    version: int = 1
+    version: int = 2
     mode: Mode
     beta: float | None  # None for infinity.
+    bound: _Size | UnsetType | None = UNSET
+    tight: bool | UnsetType = UNSET
     stopped: Stopped
     oracle_calls: Annotated[int, msgspec.Meta(ge=0, le=2**62)]
     worst_ratio: float | None
@@ -83,7 +90,7 @@ def load(kind: type[_Lottery], path: FilePath) -> tuple[_Lottery, str]:
     saved = storage.decode(data, path, _File, "lottery")
     try:
         lottery = _from_file(kind, saved)
-        _require_claims(lottery, saved.beta)
+        _require_claims(lottery, saved)
     except MetaroundError as error:
         raise MetaroundError(f"{path} is a damaged lottery file. {error}") from None
     return lottery, sha256(data).hexdigest()
@@ -98,6 +105,8 @@ def _to_file(lottery: LotteryFacts) -> _File:
     return _File(
         mode=lottery.mode,
         beta=_finite(lottery.beta),
+        bound=lottery.bound,
+        tight=bool(lottery.tight),
         stopped=lottery.stopped,
         oracle_calls=int(lottery.oracle_calls),
         worst_ratio=_finite(lottery.worst_ratio),
@@ -157,7 +166,19 @@ def _to_names(coordinates: Coordinates) -> _Names:
     return _Names(list(map(int, coordinates.shape)), names, coordinates.unordered)
 
 
+def _bound_and_tight(saved: _File) -> tuple[float | None, bool]:
+    """The fields that version 2 added. A lottery of version 1 has no bound, and is not tight."""
+    if saved.version == 1:
+        if saved.bound is not UNSET or saved.tight is not UNSET or saved.mode == "nearest":
+            raise MetaroundError("Its version is 1, which has no bound, tight or mode 'nearest'.")
+        return None, False
+    if saved.bound is UNSET or saved.tight is UNSET:
+        raise MetaroundError("It lacks the field `bound` or `tight`.")
+    return saved.bound, saved.tight
+
+
 def _from_file(kind: type[_Lottery], saved: _File) -> _Lottery:
+    bound, tight = _bound_and_tight(saved)
     coordinates = _from_names(saved.coordinates)
     point = _from_rows([saved.x], coordinates.n, "x").toarray()[0]
     solutions = _from_rows(saved.solutions, coordinates.n, "Solution {}")
@@ -167,7 +188,7 @@ def _from_file(kind: type[_Lottery], saved: _File) -> _Lottery:
         )
     if abs((total := fsum(saved.weights)) - 1) > 1e-9:
         raise MetaroundError(f"Its weights add up to {total:.12g}, not to 1.")
-    if saved.mode != "exact" and min(point.min(), solutions.data.min(initial=0.0)) < 0:
+    if saved.mode in ("cover", "pack") and min(point.min(), solutions.data.min(initial=0.0)) < 0:
         raise MetaroundError(f"It has negative entries, which mode {saved.mode!r} does not allow.")
     return kind(
         point,
@@ -176,6 +197,8 @@ def _from_file(kind: type[_Lottery], saved: _File) -> _Lottery:
         coordinates=coordinates,
         form=_form(saved.container, coordinates),
         mode=saved.mode,
+        bound=bound,
+        tight=tight,
         oracle_calls=saved.oracle_calls,
         stopped=saved.stopped,
         worst_ratio=saved.worst_ratio,
@@ -239,14 +262,23 @@ def _form(container: _Container, coordinates: Coordinates) -> Form:
     return Form("dict" if container == "dict" else "series", (coordinates.n,), names)
 
 
-def _require_claims(lottery: LotteryFacts, beta: float | None) -> None:
+def _require_claims(lottery: LotteryFacts, saved: _File) -> None:
     """What the file says of itself must follow from its solutions and weights."""
     with np.errstate(over="ignore"):
-        stated, found = np.inf if beta is None else beta, lottery.beta
+        stated, found = np.inf if saved.beta is None else saved.beta, lottery.beta
     if not isclose(stated, found, rel_tol=1e-9):
         raise MetaroundError(
             f"It states beta = {stated:.10g}, but its solutions and weights give {found:.10g}."
         )
+    if isinstance(saved.bound, float) and lottery.bound is None:
+        if lottery.mode == "exact":
+            raise MetaroundError("It states a bound, but an exact lottery has none.")
+        raise MetaroundError(
+            f"It states that no lottery does better than {saved.bound:.10g}, but its own "
+            f"{objective_name(lottery)} is {lottery.objective:.10g}."
+        )
+    if lottery.tight and not lottery.is_tight:
+        raise MetaroundError("It claims to be tight, but its mean is not beta * x.")
     if lottery.mode == "exact" and lottery.stopped == "converged" and not lottery.is_exact:
         raise MetaroundError(f"It claims to be exact, but its mean is {lottery.error:.3g} from x.")
     if lottery.fairness and lottery.flat_chances[lottery.fairness.unreachable].any():

@@ -11,9 +11,10 @@ from metaround.clock import OutOfTimeError, time_budget, time_left
 from metaround.errors import MetaroundError, require_number
 from metaround.lottery.bounds import at_most
 from metaround.lottery.checks import Checks
-from metaround.lottery.display import rounded_point, worst_off
+from metaround.lottery.display import rounded_point, tightness, worst_off
 from metaround.lottery.facts import LotteryFacts
 from metaround.lottery.fair_verification import FairClaims, list_as_unchecked
+from metaround.lottery.gap import nothing_better
 from metaround.problem import Problem
 from metaround.text import counted
 
@@ -29,6 +30,12 @@ def verify(
     if not (weights >= 0).all() or abs(fsum(weights) - 1) > 1e-9:
         raise MetaroundError("The weights must be at least 0 and add up to 1.")
     checks = Checks(["The weights are not negative, and add up to 1.", _certificate(lottery)])
+    if lottery.tight:
+        if not lottery.is_tight:
+            raise MetaroundError("The mean is not beta * x, so the lottery is not tight.")
+        checks.append(f"From the solutions and weights, {tightness(lottery)}.")
+    if claim := nothing_better(lottery):
+        checks.not_checked.append(f"That {claim}. To prove it, round x again.")
     if problem is None:
         checks.not_checked.append(
             "Whether the solutions solve your problem. That needs the problem."
@@ -59,6 +66,8 @@ def _certificate(lottery: LotteryFacts) -> str:
             worst += f" of all but the {left_out:,} listed as unreachable"
         own = "solutions and weights" if fair.of_coordinates else "solutions, weights and shares"
         return f"The {worst}, from the lottery's {own}, is {lottery.worst_chance:.9g}."
+    if lottery.mode == "nearest":
+        return f"The distance from x, from the solutions and weights, is {lottery.distance:.9g}."
     if lottery.mode != "exact":
         against = f" against {rounded_point(lottery)}" if lottery.slack else ""
         return f"beta{against}, from the solutions and weights, is {lottery.beta:.9g}."
