@@ -24,7 +24,7 @@ from metaround.polytope import Polytope
 from metaround.relaxation.auxiliaries import auxiliary_units
 from metaround.relaxation.extract import matrices_of, tidied
 from metaround.relaxation.norms import with_norms_in_scale
-from metaround.relaxation.region import NO_COMPLETION, Region
+from metaround.relaxation.region import NO_COMPLETION, Projector, Region
 from metaround.solvers.branching import Found, NodeSolver, branch, cheaper
 from metaround.solvers.cone_program import ConeProgram
 from metaround.solvers.cones import ConeFormat, Cones
@@ -37,7 +37,7 @@ _DIVE_NODES = 8  # Past the first solution.
 _SNAP = 1e-7  # An interior-point method stops about this far from the bounds that it means.
 
 
-class ConicRegion(Region):
+class ConicRegion(Region, Projector):
     """The set of a conic model, seen from its first `n` columns.
 
     `box` has the columns' bounds, and says which are whole in a solution. No solve leaves any
@@ -49,7 +49,6 @@ class ConicRegion(Region):
             raise MetaroundError("The model has a constraint that Clarabel cannot take.")
         data, order, self._row_names = model
         self.n = int(variable.size)
-        self.multipliers = np.empty(0)
         matrix, sides, cones = csc_array(data["A"])[:, order], data["b"], Cones(data["dims"])
         stacked = data["param_prob"].x
         binary, integer = np.zeros((2, len(order)), dtype=np.bool_)

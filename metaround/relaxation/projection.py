@@ -7,6 +7,7 @@ from metaround.errors import MetaroundError
 from metaround.lazy import cached_property
 from metaround.polytope import Polytope
 from metaround.relaxation.ascent import SparseRows, ascend
+from metaround.relaxation.region import Projector
 from metaround.solvers.clarabel import Accuracy, is_solved
 from metaround.solvers.highs import LinearSolver
 from metaround.solvers.quadratic import QuadraticSolver
@@ -14,7 +15,22 @@ from metaround.solvers.quadratic import QuadraticSolver
 _SWEEPS = 400  # About the cost of a call to Clarabel.
 
 
-class EuclideanProjector:
+class _AscentProjector(Projector):
+    """Starts each projection from the last one's `multipliers`, of which each row has one."""
+
+    multipliers: Vector
+
+    def memory(self) -> Vector:
+        return self.multipliers.copy()
+
+    def resume(self, memory: Vector) -> None:
+        if len(memory) == len(self.multipliers):
+            self.multipliers = memory.copy()
+        elif len(self.multipliers):
+            raise ValueError(f"_multipliers has {len(memory)} entries, not {len(self.multipliers)}")
+
+
+class EuclideanProjector(_AscentProjector):
     """The point of a polytope that is nearest to y.
 
     Dual ascent answers when it meets every row to within `tolerance`. Otherwise Clarabel does, as
@@ -69,7 +85,7 @@ class EuclideanProjector:
         return np.array(answer.x), size * self._quadratic.multipliers(answer)
 
 
-class EntropicProjector:
+class EntropicProjector(_AscentProjector):
     """The x of a polytope with least ``sum(x * log(x / y) - x)``, given the logarithm of y.
 
     The polytope has no auxiliary columns, and its negative part is left out.

@@ -12,6 +12,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Protocol
 
+import numpy as np
+
 from metaround.arrays import Indices, Vector
 from metaround.errors import MetaroundError
 from metaround.polytope import Polytope
@@ -29,14 +31,20 @@ class Solver(Protocol):
         """Forget earlier calls, so that the next answer depends on its cost alone."""
 
 
-class Projector(Protocol):
+class Projector(ABC):
     """Projects one point after another, and may start each from the last answer."""
 
-    multipliers: Vector
-    """All that it remembers between calls. A saved learner stores them."""
-
+    @abstractmethod
     def __call__(self, y: Vector, /) -> Vector:
         """The point of the region that is nearest to `y`."""
+
+    def memory(self) -> Vector:
+        """All that it remembers between calls, by default nothing. A saved learner stores it."""
+        return np.empty(0)
+
+    def resume(self, memory: Vector) -> None:
+        """Go on from an earlier `memory`. Raise `ValueError` if it does not fit."""
+        return
 
 
 class Region(ABC):

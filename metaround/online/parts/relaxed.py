@@ -24,12 +24,11 @@ class RelaxedLearner(ABC):
     def step(self, loss: Vector) -> None: ...
 
     def state(self) -> State:
-        return {"point": self.point, "_multipliers": self._project.multipliers.copy()}
+        return {"point": self.point, "_multipliers": self._project.memory()}
 
     def restore(self, saved: Saved) -> None:
         self.point = saved.array("point", len(self.point))
-        length = len(self._project.multipliers)
-        self._project.multipliers = saved.array("_multipliers", *([length] if length else []))
+        self._project.resume(saved.array("_multipliers"))
 
 
 class GradientDescent(RelaxedLearner):

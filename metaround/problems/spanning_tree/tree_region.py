@@ -16,18 +16,17 @@ from metaround.coordinates import label_of
 from metaround.feasibility import NEARLY
 from metaround.jit import kernel
 from metaround.problems.spanning_tree.kruskal import Kruskal, root
-from metaround.relaxation.region import Region
+from metaround.relaxation.region import Projector, Region
 
 _TINY = 1e-13
 
 
-class TreeRegion(Region):
+class TreeRegion(Region, Projector):
     """The hull of the spanning trees. It keeps no state, so it is its own projector."""
 
     def __init__(self, nodes: Sequence[Hashable], tails: Indices, heads: Indices) -> None:
         self._nodes, self._tails, self._heads = nodes, tails, heads
         self.n = len(tails)
-        self.multipliers = np.empty(0)
 
     def to_cvxpy(self) -> tuple[Any, list[Any]]:
         """Martin's (1991) model: for each root, the edges point so that one leaves each other node.
