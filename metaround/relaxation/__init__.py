@@ -1,6 +1,6 @@
 """The convex set that contains a problem's solutions."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import copy
 from typing import Any
 
@@ -12,7 +12,7 @@ from metaround.errors import InfeasibleError, MetaroundError, require_number
 from metaround.limits import require_list
 from metaround.polytope import Polytope
 from metaround.relaxation.linear_region import LinearRegion
-from metaround.relaxation.region import Region
+from metaround.relaxation.region import ListedRegion, Region
 from metaround.text import shortened
 
 __all__ = ["Polytope", "Relaxation"]
@@ -38,6 +38,10 @@ class Relaxation:
         that needs no cvxpy.
     constraints
         A list of cvxpy constraints, which must be convex by cvxpy's rules.
+    separate
+        For a set with too many constraints to list. ``separate(point)`` gets an array in the shape
+        of `variable`, and returns linear cvxpy constraints on `variable` that the point breaks, or
+        [] if it is in the set. One broken constraint is enough. The point meets `constraints`.
 
     Attributes
     ----------
@@ -45,6 +49,8 @@ class Relaxation:
         The shape and the names of the coordinates.
     polytope
         The set as matrices. It is None if the set is curved, or has too many constraints to list.
+    separate
+        The function that finds the constraints that are not listed, or None.
     region
         What optimises, projects and tests, on flat vectors.
 
@@ -62,16 +68,25 @@ class Relaxation:
     (array([0., 1.]), array([0.5, 0.5]), False)
     """
 
-    def __init__(self, variable: Any, constraints: Iterable[Any] = ()) -> None:
+    def __init__(
+        self,
+        variable: Any,
+        constraints: Iterable[Any] = (),
+        *,
+        separate: Callable[[Any], Any] | None = None,
+    ) -> None:
+        if separate is not None and not callable(separate):
+            raise MetaroundError(f"separate is {separate!r:.60}; it must be a function of a point.")
         constraints = require_list(constraints, "The constraints")
         if not isinstance(variable, Region):
-            region, shape = _region_of(variable, constraints), variable.shape or 1
-        elif constraints:
+            region, shape = _region_of(variable, constraints, separate), variable.shape or 1
+        elif constraints or separate is not None:
             raise MetaroundError("Only a cvxpy variable takes constraints. See to_cvxpy().")
         else:
             region, shape = variable, variable.n
         self.region: Region = region
         self.polytope: Polytope | None = region.polytope
+        self.separate = separate
         self.coordinates = Coordinates(shape)
 
     @classmethod
@@ -103,7 +118,7 @@ class Relaxation:
         Raises
         ------
         MetaroundError
-            If the set is a curved one that you wrote in cvxpy. Use that model.
+            If the set is a curved one that you wrote in cvxpy, or has `separate`.
         """
         return self.region.to_cvxpy()
 
@@ -234,7 +249,19 @@ class Relaxation:
         return self.region.violation(x, self.coordinates.describe, tolerance)
 
 
-def _region_of(variable: Any, constraints: list[Any]) -> Region:
+def _region_of(
+    variable: Any, constraints: list[Any], separate: Callable[[Any], Any] | None
+) -> Region:
+    listed = _listed_region(variable, constraints)
+    if separate is None:
+        return listed
+    from metaround.relaxation.separated_region import SeparatedRegion
+    from metaround.relaxation.separator import Separator
+
+    return SeparatedRegion(listed, Separator(separate, variable))
+
+
+def _listed_region(variable: Any, constraints: list[Any]) -> ListedRegion:
     """The region of a cvxpy model: a polytope if the model is linear, and cones otherwise."""
     from metaround.relaxation.extract import polytope_of
 

@@ -1,7 +1,7 @@
 """A convex set that is not a polytope: cvxpy's cones, taken once, and solved by Clarabel."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -22,9 +22,10 @@ from metaround.feasibility import (
 )
 from metaround.polytope import Polytope
 from metaround.relaxation.auxiliaries import auxiliary_units
+from metaround.relaxation.cuts import intersection, only_rows
 from metaround.relaxation.extract import matrices_of, tidied
 from metaround.relaxation.norms import with_norms_in_scale
-from metaround.relaxation.region import NO_COMPLETION, Projector, Region
+from metaround.relaxation.region import NO_COMPLETION, ListedRegion, Projector
 from metaround.solvers.branching import Found, NodeSolver, branch, cheaper
 from metaround.solvers.cone_program import ConeProgram
 from metaround.solvers.cones import ConeFormat, Cones
@@ -37,7 +38,7 @@ _DIVE_NODES = 8  # Past the first solution.
 _SNAP = 1e-7  # An interior-point method stops about this far from the bounds that it means.
 
 
-class ConicRegion(Region, Projector):
+class ConicRegion(ListedRegion, Projector):
     """The set of a conic model, seen from its first `n` columns.
 
     `box` has the columns' bounds, and says which are whole in a solution. No solve leaves any
@@ -74,10 +75,16 @@ class ConicRegion(Region, Projector):
         bounds = np.array([rows.lower, rows.upper])
         implied = np.where(bounds == stated, no_bounds, bounds)
         self._program = ConeProgram(matrix, np.array(sides), cones, implied)
-        self.box = _only(rows, np.empty(0, np.int64))
+        self.box = only_rows(rows, np.empty(0, np.int64))
         # Linear rows over integer variables alone are tested as in any other model.
         pure = np.flatnonzero(~rows.rows_with(~rows.integer))
-        self._whole = with_whole_bounds(_only(rows, pure))
+        self._whole = with_whole_bounds(only_rows(rows, pure))
+
+    def within(self, cuts: Polytope) -> "ConicRegion":
+        part, both = copy(self), intersection(self.box, cuts)
+        part.box = only_rows(both, np.empty(0, np.int64))
+        part._program = self._program.with_rows(both)
+        return part
 
     def solver(self) -> "ConicRegion":
         return self
@@ -198,17 +205,6 @@ def _linear_units(matrix: csc_array, sides: Vector, cones: Cones, kept: Any) -> 
         matrix[: cones.linear], row_upper=sides[: cones.linear], upper=np.inf, integer=kept, n=0
     )
     return auxiliary_units(rows, fixed=abs(matrix[cones.linear :]).sum(axis=0) > 0)
-
-
-def _only(polytope: Polytope, rows: Indices) -> Polytope:
-    """The polytope's bounds, with only these of its rows."""
-    return replace(
-        polytope,
-        matrix=csc_array(polytope.matrix[rows]),
-        row_lower=polytope.row_lower[rows],
-        row_upper=polytope.row_upper[rows],
-        row_names=polytope.row_names and [polytope.row_names[i] for i in rows.tolist()],
-    )
 
 
 def _snapped(z: Vector, box: Polytope) -> Vector:

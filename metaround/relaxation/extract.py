@@ -28,13 +28,13 @@ def matrices_of(variable: Any, constraints: Sequence[Any], solver: Any) -> Matri
         raise MetaroundError(f"Expected a cvxpy Variable, not {type(variable).__name__}.")
     require_at_most(variable.size, MAX_COORDINATES, "Coordinates")
     if not variable.is_affine() or variable.is_complex():
-        raise MetaroundError(f"{_short(variable)} is neither a real Variable nor linear in any.")
+        raise MetaroundError(f"{in_short(variable)} is neither a real Variable nor linear in any.")
     for k, constraint in enumerate(constraints, 1):
         if not isinstance(constraint, cp.Constraint):
             raise MetaroundError(f"Constraint {k} is {constraint!r}, not a cvxpy constraint.")
         if not constraint.is_dcp():
             raise MetaroundError(
-                f"Constraint {k}, {_short(constraint)}, is not convex by cvxpy's rules."
+                f"Constraint {k}, {in_short(constraint)}, is not convex by cvxpy's rules."
             )
     # cvxpy moves entries about and adds its own. A distinct cost on each of ours finds them again.
     # No ordinary factor turns one of these costs into another.
@@ -69,7 +69,7 @@ def coefficients_of(objective: Any, variable: Any) -> Vector:
         entries, total = _without_cones(variable, objective)
         model = matrices_of(entries, [total == 0], cp.SCIPY)
     if model is None:
-        raise MetaroundError(f"The objective, {_short(objective)}, is not linear.")
+        raise MetaroundError(f"The objective, {in_short(objective)}, is not linear.")
     n, rows = variable.size, csc_array(model.data["A"])[:, model.order].tocsr()
     row: Vector = rows[[0]].toarray()[0]
     if not row[n:].any():
@@ -128,7 +128,7 @@ def polytope_of(variable: Any, constraints: Sequence[Any]) -> Polytope | None:
 
 def _row_names(constraints: Sequence[Any], inverse: Any) -> list[str]:
     """Trace each row to the user's constraint, whose id cvxpy keeps through its reductions."""
-    names = {given.id: f"{k}: {_short(given)}" for k, given in enumerate(constraints, 1)}
+    names = {given.id: f"{k}: {in_short(given)}" for k, given in enumerate(constraints, 1)}
     rows = []
     for block in (*inverse["eq_constr"], *inverse["other_constr"]):
         name = names.get(block.id, "implied by the model's functions")
@@ -136,7 +136,7 @@ def _row_names(constraints: Sequence[Any], inverse: Any) -> list[str]:
     return rows
 
 
-def _short(part: Any) -> str:
+def in_short(part: Any) -> str:
     """A constraint or an expression in a few words: its label, or else its text."""
     text = getattr(part, "label", None) or " ".join(str(part).split())
     return text if len(text) <= 60 else f"{text[:28]} … {text[-28:]}"

@@ -18,19 +18,23 @@ from metaround.feasibility import (
 )
 from metaround.lazy import cached_property
 from metaround.polytope import Polytope
-from metaround.relaxation.region import NO_COMPLETION, Projector, Region
+from metaround.relaxation.cuts import intersection
+from metaround.relaxation.region import NO_COMPLETION, ListedRegion, Projector
 from metaround.solvers.highs import LinearSolver
 from metaround.solvers.integer import IntegerSolver
 from metaround.solvers.polish import LinearPolisher
 
 
-class LinearRegion(Region):
+class LinearRegion(ListedRegion):
     """The values that the coordinates of `polytope` take, whatever its auxiliary columns are."""
 
     polytope: Polytope
 
     def __init__(self, polytope: Polytope) -> None:
-        self.polytope, self.n = polytope, polytope.n
+        self.polytope, self.box, self.n = polytope, polytope, polytope.n
+
+    def within(self, cuts: Polytope) -> "LinearRegion":
+        return LinearRegion(intersection(self.polytope, cuts))
 
     def solver(self) -> LinearSolver:
         return LinearSolver(self.polytope)

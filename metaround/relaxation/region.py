@@ -1,10 +1,11 @@
 """The contract of the convex set behind a `Relaxation`.
 
 A relaxation takes users' names, shapes and mistakes. Its region does the mathematics, on flat
-vectors that have been checked. There are three kinds:
+vectors that have been checked. There are four kinds:
 
 - `LinearRegion`, a polytope that is given by its matrices;
 - `ConicRegion`, any other convex model that was written in cvxpy;
+- `SeparatedRegion`, either of those with more constraints, which a user's function finds;
 - a problem's own, where there is a far quicker algorithm, as for spanning trees and cuts.
 """
 
@@ -91,3 +92,17 @@ class Region(ABC):
     def to_cvxpy(self) -> tuple[Any, list[Any]]:
         """A new, flat cvxpy variable, and constraints under which it ranges over the set."""
         raise MetaroundError("This relaxation is not a polytope. Use its own cvxpy model.")
+
+
+class ListedRegion(Region):
+    """A region whose constraints are all written down, so that more can be added."""
+
+    box: Polytope
+    """Has the bounds of the columns, of which the coordinates come first."""
+
+    @abstractmethod
+    def within(self, cuts: Polytope) -> "ListedRegion":
+        """The part that keeps to the rows and bounds of `cuts`, for optimising and projecting.
+
+        If its projector remembers anything, that ends with a multiplier for each of these rows.
+        """

@@ -42,6 +42,17 @@ class ConeProgram:
         least = np.where(rows.rows_with(np.ones(rows.n, bool)), rows.coefficient_range[0], 0.0)
         self._least_sizes = np.maximum(np.abs(sides), least)
 
+    def with_rows(self, polytope: Polytope) -> "ConeProgram":
+        """The same program, with the rows of `polytope` among its linear ones."""
+        rows, lower, upper = polytope.matrix.tocsr(), polytope.row_lower, polytope.row_upper
+        equal, at = lower == upper, self._cones.equations
+        above, below = np.isfinite(upper) & ~equal, np.isfinite(lower) & ~equal
+        new = [rows[equal], rows[above], -rows[below]]
+        matrix = vstack([self._matrix[:at], *new, self._matrix[at:]], format="csc")
+        sides = np.insert(self._sides, at, [*upper[equal], *upper[above], *-lower[below]])
+        cones = self._cones.with_linear(int(equal.sum()), int(above.sum() + below.sum()))
+        return ConeProgram(matrix, sides, cones, self._implied)
+
     def first_broken(self, z: Vector) -> int | None:
         """The first row of a cone that `z` misses by more than a solution may."""
         return self._cones.first_broken(

@@ -1,6 +1,7 @@
 """Cones as cvxpy lays them out for Clarabel, and the test that a vector lies in them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import partial
 from itertools import pairwise
 from math import isqrt
@@ -39,6 +40,12 @@ class Cones:
         lengths = np.array([1] * self.linear + [len(cone.inward) for cone in self._curved], int)
         self._starts, self._lengths = np.cumsum(lengths) - lengths, lengths
         self.inward = np.concatenate([np.ones(self.linear), *(c.inward for c in self._curved)])
+
+    def with_linear(self, equations: int, inequalities: int) -> "Cones":
+        """The same cones, with so many more linear rows."""
+        dims = copy(self._dims)
+        dims.zero, dims.nonneg = dims.zero + equations, dims.nonneg + inequalities
+        return Cones(dims)
 
     def curved(self) -> list[Any]:
         """Clarabel's cones for the rows after the linear ones."""

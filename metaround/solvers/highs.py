@@ -65,9 +65,13 @@ def model_of(polytope: Polytope, *, integer: bool = False, **options: Any) -> Hi
         *(matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data),
         (polytope.integer & integer).astype(np.int32),
     )
+    _require_accepted(status)
+    return model
+
+
+def _require_accepted(status: Any) -> None:
     if status == highspy.HighsStatus.kError:
         raise MetaroundError("HiGHS refuses the model. Look for huge or infinite numbers.")
-    return model
 
 
 def run(model: HighsModel, *, integer: bool = False, long_from: int = _LONG) -> Any:
@@ -135,6 +139,20 @@ class LinearSolver:
         if (model := self._own.model) is not None and not model.abandoned:
             # `clearSolver` would keep the scaling, and ties would still depend on history.
             model.passModel(model.getLp())
+
+    def extend(self, polytope: Polytope) -> None:
+        """Go on from the last basis in `polytope`, which is the present one with more rows.
+
+        Only for a solver that one thread uses.
+        """
+        model, known, balanced = self.model, len(self.polytope.row_lower), polytope.balanced()
+        rows = balanced.matrix[known:].tocsr()
+        status = model.addRows(
+            *(rows.shape[0], balanced.row_lower[known:], balanced.row_upper[known:], rows.nnz),
+            *(rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data),
+        )
+        _require_accepted(status)
+        self.polytope = polytope
 
     def basis(self) -> NDArray[np.int8] | None:
         """HiGHS's code for the status of each column and then each row, if there is a basis."""
