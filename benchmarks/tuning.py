@@ -27,6 +27,7 @@ MOST_SECONDS = 2.0  # Of CPU time, for one case.
 OFF: dict[str, float] = {
     "SWEEPS_IF_PYTHON": 1,
     "SWEEPS_IF_COSTLY": 1,
+    "DROP_PART": 0.0,
     "PROGRESS_PART": 0.0,
     "WAIT_IF_COMPILED": 0,
     "WAIT_IF_PYTHON": 0,
@@ -69,6 +70,8 @@ OFF: dict[str, float] = {
     "VISITED_ENTRIES": NEVER,
     "SHORTEST_WINDOW": 1,
     "WINDOW_DIVISOR": NEVER,
+    "LEVEL_FACTOR": 1.0,
+    "LEVEL_WAIT": 0,
     "PROGRESS_DOUBLING": inf,
     "STALL_FACTOR": 1,
     "POLISHING_BUDGET": NEVER,

@@ -10,6 +10,7 @@ from numba import typeof, types
 from metaround.arrays import Vector
 from metaround.rounding.engine.loop import begin, iterate
 from metaround.rounding.engine.tuning import (
+    DROP_PART,
     FINEST_EPS,
     PROGRESS_PART,
     SWEEPS_IF_COMPILED,
@@ -71,6 +72,8 @@ def _workspace_for(search: Search, *, is_compiled: bool) -> Workspace:
     status = work.status[0]
     status["target"], status["eps"] = search.target, search.eps
     status["least_progress"] = PROGRESS_PART * max(search.eps, FINEST_EPS)
+    if search.size == 1:  # A lottery from an earlier run looks level until η has grown again.
+        status["least_drop"] = DROP_PART * max(search.eps, FINEST_EPS)
     status["sweeps"], status["wait"] = sweeps, min(wait, WAIT_PER_COORDINATE * search.n)
     status["exact"], status["worst_ratio"] = declared.exact, search.worst_ratio
     return work

@@ -30,6 +30,8 @@ from metaround.rounding.engine.tuning import (
     ENTRIES_PER_ROUND,
     GAIN_MEMORY,
     LEAST_GAIN,
+    LEVEL_FACTOR,
+    LEVEL_WAIT,
     PATIENCE,
     POLISHING_BUDGET,
     PROGRESS_DOUBLING,
@@ -50,8 +52,9 @@ def begin(pool: Pool, work: Workspace) -> None:
     for i in range(len(softmax.scale)):
         work.absent[i] = softmax.bias[i] = ABSENT if softmax.scale[i] == 0 else 0.0
         work.summed_means[i] = work.average_loss[i] = 0.0
-    status.calls = status.calls_at_progress = status.window = 0
-    status.beta = status.beta_at_progress = beta_of(softmax.mean, softmax.scale, work.absent)
+    status.calls = status.calls_at_progress = status.calls_at_drop = status.window = 0
+    status.beta = beta_of(softmax.mean, softmax.scale, work.absent)
+    status.beta_at_progress = status.beta_at_drop = status.beta
     status.gain = status.advantage = 0.0
     set_even_loss(work.even_loss, softmax.scale)
     set_eta(status, refresh(softmax, 0.0)[1])
@@ -141,6 +144,8 @@ def _note_progress(status: Any) -> None:
     least = status.least_progress * (1 + status.calls / PROGRESS_DOUBLING) * abs(status.beta)
     if status.beta < status.beta_at_progress - least:
         status.beta_at_progress, status.calls_at_progress = status.beta, status.calls
+    if status.beta < status.beta_at_drop - status.least_drop * abs(status.beta):
+        status.beta_at_drop, status.calls_at_drop = status.beta, status.calls
 
 
 @kernel
@@ -150,6 +155,9 @@ def _is_done(status: Any, n: int) -> bool:
         return True
     stalls = (status.calls - status.wait) / (STALL_FACTOR * status.calls_at_progress + 1)
     if gap(status) <= 1:
+        is_level = status.calls > LEVEL_FACTOR * status.calls_at_drop + LEVEL_WAIT
+        if is_level and status.least_drop > 0:
+            return True
         return bool(stalls > 1 or status.calls * n > POLISHING_BUDGET)
     # A run that cannot earn its guarantee ends too, and the LP takes over.
     return bool(stalls > STALLS_BEFORE_LP + n / COORDINATES_PER_STALL)

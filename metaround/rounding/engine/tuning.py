@@ -115,7 +115,18 @@ SHORTEST_WINDOW = 40
 WINDOW_DIVISOR = 4
 """Later it runs for k over this many calls, as the circles get slower."""
 
-# When to stop.
+# When to stop. With the guarantee earned, a run ends when β has levelled off, or has stalled.
+# It levels off when it has found its optimum, and stalls when it only creeps on.
+
+DROP_PART = 0.15
+"""β drops when it falls by this part of `eps`, relatively."""
+
+LEVEL_FACTOR = 1.75
+"""β has levelled off at this many times the calls of its last drop, plus the wait below. At an easy
+point that saves three calls in four."""
+
+LEVEL_WAIT = 15
+"""That wait, in calls. The first lotteries are too few to judge by."""
 
 PROGRESS_PART = 0.25
 """β makes progress when it falls by this part of `eps`, relatively. Less is not worth the calls."""

@@ -18,6 +18,7 @@ STATUS = np.dtype(
         ("eps", "f8"),  # or, once progress has stalled, within this of the worst ratio.
         ("least_progress", "f8"),  # The part by which β must fall to count as progress.
         ("wait", "i8"),  # Calls that are added to the time allowed for the next progress.
+        ("least_drop", "f8"),  # The smaller part that counts as a drop; at 0, β never levels off.
         ("sweeps", "i8"),  # For each call.
         ("head_start", "i8"),  # η starts as if so many calls had been made.
         ("exact", "?"),  # Whether the oracle is, so that no β is below the worst ratio.
@@ -27,6 +28,8 @@ STATUS = np.dtype(
         ("worst_ratio", "f8"),
         ("beta_at_progress", "f8"),
         ("calls_at_progress", "i8"),
+        ("beta_at_drop", "f8"),
+        ("calls_at_drop", "i8"),
         ("eta", "f8"),
         ("gain", "f8"),  # A running mean of |ℓ·mean - ℓ·c| for the answers c.
         ("advantage", "f8"),  # A slower one of the part by which answers cost less than the mean.
