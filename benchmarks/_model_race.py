@@ -156,7 +156,7 @@ def run_peer(case: ModelCase, limit: float = LIMIT) -> Peer:
 
         def quickest(measure: Callable[[Trace], float]) -> tuple[Form, float]:
             form, trace = min(runs, key=lambda run: measure(run[1]))
-            return form, _median(measure(trace), lambda: measure(form.trace(case, limit)))
+            return form, _median(measure(trace), lambda: measure(form.trace(case, HEAT)))
 
         best = min(trace.beta[-1] for _, trace in runs)
         if best == np.inf:
