@@ -2,23 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, get_args
+from functools import partial
+from typing import Any
 
-import numpy as np
-
-from metaround.api.point import explaining_zeros, require_near, require_nonnegative
-from metaround.arrays import NOISE, Mode, Vector
+from metaround.api.scaled import scaled_lottery
+from metaround.api.tight import scale_of, tight_lottery
+from metaround.arrays import Mode
 from metaround.clock import time_budget
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError, require_callback, require_choice, require_number
 from metaround.lottery import Lottery
 from metaround.oracle import Oracle
 from metaround.problem import OracleLike, Problem, ProblemOracle
-from metaround.relaxation import TOLERANCE
 from metaround.rounding.methods import METHODS
 from metaround.rounding.run import Progress, Run
-from metaround.rounding.search import Method, Search
-from metaround.rounding.tiny_entries import pack
 
 
 def metaround(
@@ -32,6 +29,7 @@ def metaround(
     time_limit: float | None = None,
     callback: Callable[[Progress], object] | None = None,
     slack: float = 0.0,
+    tight: bool | float = False,
 ) -> Lottery:
     """Turn the fractional point `x` into a lottery over solutions.
 
@@ -69,6 +67,10 @@ def metaround(
         Is given a `Progress` as the run goes on.
     slack
         Round ``x + slack``. This is for points whose positive coordinates hold no solution.
+    tight
+        True makes the mean equal to β · x, to 1e-9, with at most n more solutions. A number makes
+        it that multiple of x. Coordinates are dropped from a packing's solutions and added to a
+        cover's, whose mean stops at the upper bounds. The problem must be able to test solutions.
 
     Returns
     -------
@@ -86,7 +88,8 @@ def metaround(
     OutOfTimeError
         If the time limit passes before any solution is found.
     MetaroundError
-        If x lies outside the relaxation, or the oracle does not take the mode's losses.
+        If x lies outside the relaxation, or the oracle does not take the mode's losses. With
+        `tight`, also if the scale is not reached, or if changing a coordinate breaks a solution.
 
     References
     ----------
@@ -107,53 +110,25 @@ def metaround(
         if value is not None:
             require_number(value, what, 0)
     require_callback(callback)
+    scale = scale_of(tight)
     with time_budget(time_limit):
         bound = oracle_for(x, oracle, mode)
         mode = mode or bound.problem.mode
         run = Run(callback)
         if mode not in ("exact", "nearest"):
-            return _scaled_lottery(x, bound, mode, METHODS[method], eps, target, slack, run)
+            rounding = partial(scaled_lottery, x, bound, mode, METHODS[method], slack, run)
+            if tight:
+                return tight_lottery(rounding, bound.problem, scale, eps, target)
+            return rounding(eps, target)
+        if tight:
+            raise MetaroundError(
+                f"Mode {mode!r} has no scale to be tight at. Drop tight, or choose the mode "
+                "'cover' or 'pack'."
+            )
         from metaround.api.exact import exact_lottery
 
         chosen = None if oracle is bound.problem else bound
         return exact_lottery(x, bound.problem, chosen, method, slack, run)
-
-
-def _scaled_lottery(
-    x: Any,
-    oracle: ProblemOracle,
-    mode: Mode,
-    method: Method,
-    eps: float,
-    target: float | None,
-    slack: float,
-    run: Run,
-) -> Lottery:
-    """A lottery whose mean is at most beta times x or, in pack mode, at least that."""
-    _require_mode(oracle, mode)
-    problem = oracle.problem
-    point = given = _point(x, problem) + slack
-    given[given <= NOISE] = 0.0
-    checked = run.counting(oracle.checked())
-    if mode == "pack":
-        point, found = pack(given, checked, method, eps, run, target)
-    else:
-        with explaining_zeros(point, checked):
-            found = Search(point, 1.0, checked, eps, run, target).solve(method)
-    return Lottery(
-        point,
-        found.solutions,
-        found.weights,
-        coordinates=problem.coordinates,
-        form=problem.coordinates.form(x),
-        mode=mode,
-        bound=run.bound,
-        oracle_calls=run.calls,
-        stopped=run.stopped,
-        worst_ratio=run.worst_ratio,
-        slack=slack,
-        moved=0.0 if point is given else float((given - point).max()),
-    )
 
 
 def oracle_for(x: Any, oracle: Problem | OracleLike, mode: Mode | None) -> ProblemOracle:
@@ -167,25 +142,3 @@ def oracle_for(x: Any, oracle: Problem | OracleLike, mode: Mode | None) -> Probl
     if mode == "pack":
         declared = replace(declared, signed=True)
     return Problem(declared, names=Coordinates.of(x, "x")).oracle()
-
-
-def _require_mode(oracle: ProblemOracle, mode: Mode) -> None:
-    require_choice(mode, get_args(Mode), "mode")
-    problem = oracle.problem
-    natural = "cover" if problem.sense == "min" else "pack"
-    if mode != natural and not oracle.signed:
-        sends = {"cover": "losses", "pack": "gains"}
-        raise MetaroundError(
-            f"Mode {mode!r} sends the oracle {sends[mode]}, but the {oracle.name} oracle takes "
-            f"only {sends[natural]}. Use mode {natural!r}, or an oracle with signed=True."
-        )
-    require_nonnegative(problem, mode)
-
-
-def _point(x: Any, problem: Problem) -> Vector:
-    given = problem.coordinates.vector(x, "x", missing=0.0, signed=False, tolerance=TOLERANCE)
-    point = np.where(given <= NOISE, 0.0, given)
-    reason = problem.relaxation.violation(point) if problem.has_relaxation else None
-    if reason and problem.relaxation.violation(given):  # A big M can need what looks like noise.
-        require_near(point, problem, reason)
-    return point

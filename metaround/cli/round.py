@@ -20,6 +20,21 @@ if TYPE_CHECKING:
     from metaround.rounding.run import Progress
 
 
+_BEST = "best"
+
+
+def _scale(_context: click.Context, _option: click.Parameter, given: str | None) -> bool | float:
+    """What `metaround` takes as `tight`."""
+    if given is None or given == _BEST:
+        return given == _BEST
+    try:
+        return float(given)
+    except ValueError:
+        raise click.BadParameter(
+            f"{given!r} is not a number. If it is the problem's file, put it before --tight."
+        ) from None
+
+
 @click.command()
 @click.argument("file")
 @point_options
@@ -31,6 +46,14 @@ if TYPE_CHECKING:
     help="auto, or another method such as lp, erlp or softboost.",
 )
 @click.option("--target-beta", "target", type=float, help="Stop once beta is this good.")
+@click.option(
+    "--tight",
+    callback=_scale,
+    is_flag=False,
+    flag_value=_BEST,
+    metavar="[SCALE]",
+    help="Make the mean equal to beta * x, or to SCALE * x.",
+)
 @click.option(
     "--time-limit", type=float, metavar="SECONDS", help="Stop after this, reading included."
 )

@@ -19,7 +19,7 @@ from metaround.mixture import Mixture
 EXACT = 1e-9
 """How near x an exact lottery's mean is, relative to 1 or to a larger entry."""
 
-_PROOF_NOISE = 1e-6
+PROOF_NOISE = 1e-6
 """How far a solver's tolerance can carry a bound past the lottery that attains it."""
 
 
@@ -74,7 +74,7 @@ class LotteryFacts:
             return None
         reached = self.objective
         beaten_by = reached - bound if self.mode == "pack" else bound - reached
-        if beaten_by > _PROOF_NOISE * max(reached, EXACT):
+        if beaten_by > PROOF_NOISE * max(reached, EXACT):
             return None
         return reached if beaten_by > 0 else max(float(bound), 0.0)
 
