@@ -121,7 +121,7 @@ HELD_OUT = [
     ModelCase("three-way matching", "30 students", partial(three_way_matching, 30)),
     ModelCase("three-way matching", "100 students", partial(three_way_matching, 100)),
     ModelCase("loading", "4 vans, 40 parcels", partial(loading, 4, 40)),
-    ModelCase("machine schedule", "20 jobs", partial(machine_schedule, 20, 3)),
+    ModelCase("machine schedule", "30 jobs", partial(machine_schedule, 30, 5)),
     ModelCase("timetable", "4 classes", partial(timetable, 4, 12, 2)),
     ModelCase("timetable", "40 classes", partial(timetable, 40, 15, 10)),
     ModelCase("depots", "100 sites", partial(depots, 100, 130)),

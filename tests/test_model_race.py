@@ -44,7 +44,7 @@ def test_only_a_near_bound_stands_for_the_optimum(sign):
 
 @needs_ortools
 @pytest.mark.parametrize("sense", ["min", "max"])
-def test_cp_sat_agrees_with_brute_force(sense):
+def test_cp_sat_agrees_with_brute_force_and_counts_its_own_time(sense, monkeypatch):
     def rules(z):
         return [z[0] - z[3] <= 1, z[1] - z[4] <= 0, z[0] + 2 * z[1] + z[2] >= 3, z[1] + z[2] <= 3]
 
@@ -59,6 +59,8 @@ def test_cp_sat_agrees_with_brute_force(sense):
             answer = routine(loss)
             assert all(rules(answer))
             assert answer @ loss == pytest.approx((solutions @ loss).min(), abs=1e-6)
+        monkeypatch.setattr("time.process_time", lambda: 0.0)
+        assert routine.clock() > 0
 
 
 @needs_ortools
