@@ -29,6 +29,7 @@ nav:
   - Problems and files:
       - Ready problems: problems.md
       - Your own problem: own-models.md
+      - Too many constraints to list: many-constraints.md
       - Files and limits: files.md
       - Commands: commands.md
   - Behind it:

@@ -107,8 +107,8 @@ def tours(lengths):
 
 
 if __name__ == "__main__":
-    rng = np.random.default_rng(7)
-    lengths = read_lengths(sys.argv[1]) if sys.argv[1:] else pdist(100 * rng.random((20, 2)))
+    rng = np.random.default_rng(3)
+    lengths = read_lengths(sys.argv[1]) if sys.argv[1:] else pdist(100 * rng.random((30, 2)))
     problem = tours(lengths)
 
     x = problem.relaxation.minimize(lengths)
@@ -117,4 +117,4 @@ if __name__ == "__main__":
     print(mr.metaround(x, problem))
 
     traffic = lengths / lengths.max() * rng.uniform(0.5, 1.0, (30, len(lengths)))
-    print(mr.backtest(problem, traffic, ["metarounded", "last"]))
+    print(mr.backtest(problem, traffic, ["auto", "metarounded", "last"]))

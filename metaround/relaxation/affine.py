@@ -49,7 +49,8 @@ def row_of(expression: Any, columns: Columns, width: int) -> tuple[Vector, float
         if isinstance(part, cp.Variable):
             np.add.at(row, columns(part), weights)
         elif isinstance(part, _SELECTIONS) and isinstance(leaf := part.args[0], cp.Variable):
-            np.add.at(row, np.ravel(part.numeric([columns(leaf)])), weights.ravel())
+            selected = np.asarray(part.numeric([columns(leaf)]), dtype=np.int64)
+            np.add.at(row, selected.ravel(), weights.ravel())
         elif part.is_constant():
             constant += float(np.sum(weights * _value(part)))
         elif terms := list(_terms(part, weights)):

@@ -106,6 +106,8 @@ class LinearRegion(ListedRegion):
 
     def _completed(self, x: Vector) -> Vector:
         """`x`, followed by the auxiliary values that break the rows least."""
+        if not len(self.polytope.row_lower):
+            return np.append(x, np.clip(0.0, self.polytope.lower, self.polytope.upper)[len(x) :])
         n, elastic = self.polytope.n, self._elastic
         stretch = elastic.polytope.n
         elastic.reset()

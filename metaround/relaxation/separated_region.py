@@ -86,13 +86,9 @@ class SeparatedRegion(Region):
         """The cuts to add for `x`, a solver's answer under the `known` ones after some `rounds`."""
         tolerance = ROW_TOLERANCE if rounds < _EXACT_ROUNDS else _CLOSE
         # What the solver lets pass of the rows that it has, it would let pass again.
-        tolerance = max(tolerance, 2 * misses(known, x).max(initial=0.0))
-        if tolerance > 2 * NEARLY:
-            raise MetaroundError(
-                "The solver cannot keep to the constraints from separate. Bring their numbers "
-                "nearer to 1."
-            )
-        cuts = self.separator.cuts(x, self.listed.box, missing_by(min(tolerance, NEARLY)))
+        passed = misses(known, x).max(initial=0.0)
+        tolerance = min(max(tolerance, 2 * passed), NEARLY)
+        cuts = self.separator.cuts(x, self.listed.box, missing_by(tolerance))
         if cuts is None:
             return None
         if time_left() <= 0:
@@ -107,6 +103,11 @@ class SeparatedRegion(Region):
                 "The model is infeasible: separate returned a constraint that no point meets."
             )
         distinct = {key: i for i, key in enumerate(row_keys(cuts))}
+        if passed > NEARLY and distinct.keys() <= set(row_keys(known)):
+            raise MetaroundError(
+                f"The solver cannot keep to what it was given: {described(cuts, x)}. Bring the "
+                "model's numbers nearer to 1."
+            )
         return only_rows(cuts, np.array(sorted(distinct.values())))
 
 

@@ -36,11 +36,15 @@ class Separator:
 
         A function that stops at the first broken constraint may keep returning one that only
         rounding breaks, and so hide the others. It is then asked again, at a point that has been
-        nudged to meet that one. It sees only points within the bounds of `box`.
+        nudged to meet that one. It sees points within the bounds of `box`, but for such a nudge,
+        which never crosses a bound of 0.
         """
         lower, upper = box.lower[: len(x)], box.upper[: len(x)]
         asked, seen = x.clip(lower, upper), set[bytes]()
-        for _ in range(_NUDGES):
+        lower, upper = np.where(lower == 0, 0.0, -np.inf), np.where(upper == 0, 0.0, np.inf)
+        for nudges in range(_NUDGES):
+            if nudges > 1 and time_left() <= 0:
+                raise OutOfTimeError
             move, known = np.zeros(len(x)), len(seen)
             for rows in self._answers(asked):
                 if len(found := broken(rows, x)):
