@@ -99,6 +99,11 @@ def allowance(polytope: Polytope, z: Vector) -> Vector:
     return np.where(is_whole, _whole(ROW_TOLERANCE, terms), allowed)
 
 
+def least_allowance(polytope: Polytope) -> Vector:
+    """By how much each row may miss its sides at any vector."""
+    return np.minimum(ROW_TOLERANCE * polytope.coefficient_range[0], _NO_UNIT)
+
+
 def _whole(tolerance: float, terms: Vector) -> Vector:
     """The allowance of sums whose terms are whole."""
     return np.where(terms < _COUNTABLE, np.minimum(tolerance * terms, _NO_UNIT), tolerance * terms)

@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from metaround.arrays import NOISE, Indices, Vector
+from metaround.arrays import NOISE, Indices, Mask, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError, OracleError
+from metaround.polytope import Polytope
+from metaround.proofs import Budget, Proof
 
 _NEGATIVE_NOISE = 1e-6
 
@@ -41,6 +43,16 @@ class Routine:
     many: Callable[[Vector], tuple[Vector, NDArray[np.int32], NDArray[np.int32]]] | None = None
     """Answers a row of losses each, as the answers' non-zero values, columns and counts."""
 
+    droppable: Mask | None = None
+    """The coordinates that any solution can do without. If these are known, a packing leaves them
+    out where x is 0, by `restrict`."""
+
+    solves: Polytope | None = None
+    """The integer program that it hands to a MIP solver, to be solved exactly."""
+
+    proves = False
+    """Whether it has `prove`."""
+
     def __call__(self, loss: Vector, /) -> Vector:
         raise NotImplementedError
 
@@ -54,6 +66,21 @@ class Routine:
     def restrict(self, support: Indices) -> "Routine | None":
         """This routine over the coordinates `support` alone, the others held at 0, if it can."""
         return None
+
+    def prove(self, loss: Vector, cutoff: float, budget: Budget) -> Proof:
+        """Find a solution that costs less than `cutoff`, or else a bound that rules one out.
+
+        If the budget or the time runs out first, neither is found. The bound holds all the same.
+        """
+        raise NotImplementedError
+
+    def suggest(self, solution: Vector) -> None:
+        """Take note of a solution that was found elsewhere, if that helps later calls."""
+
+    def for_run(self) -> "Routine":
+        """This routine as if new. If it has a memory, each run gets a copy with its own."""
+        self.reset()
+        return self
 
     def reset(self) -> None:
         """Forget earlier calls, so that the next answer depends on its loss alone."""
@@ -156,12 +183,13 @@ class CheckedOracle(Routine):
     ) -> None:
         self.declared = oracle
         self.coordinates = coordinates
-        self.routine = oracle.function if isinstance(oracle.function, Routine) else None
+        function = oracle.function
+        self.routine = function.for_run() if isinstance(function, Routine) else None
         self.calls = 0
         self._fault, self._polished, self._observe = fault, polished, observe
         self._nonnegative, self._maximises = nonnegative, maximises
         self._sound: set[int] = set()
-        self.reset()
+        self.proves = self.routine is not None and self.routine.proves
 
     def reset(self) -> None:
         if self.routine is not None:
@@ -183,6 +211,11 @@ class CheckedOracle(Routine):
             return self(loss)
         self.calls += 1
         return self.routine.price(loss)
+
+    def prove(self, loss: Vector, cutoff: float, budget: Budget) -> Proof:
+        assert self.routine is not None
+        self.calls += 1
+        return self.routine.prove(loss, cutoff, budget)
 
     def draw(self, loss: Vector, rng: np.random.Generator) -> Vector:
         """Call the oracle's pointwise form, or the oracle itself if it has none."""

@@ -191,6 +191,16 @@ class Polytope:
         np.maximum.at(most, entries.col, entries.data / self.coefficient_range[0][entries.row])
         return most
 
+    @cached_property
+    def droppable(self) -> NDArray[np.bool_]:
+        """Which coordinates can be lowered to 0 in any point, as no row or bound needs them."""
+        rows, values = self.matrix.indices, self.matrix.data
+        helps = np.where(values > 0, self.row_lower[rows] > -np.inf, self.row_upper[rows] < np.inf)
+        columns = np.arange(len(self.lower)).repeat(np.diff(self.matrix.indptr))
+        droppable: NDArray[np.bool_] = self.lower == 0
+        droppable[columns[helps & (values != 0)]] = False
+        return droppable[: self.n]
+
     def activity(self, z: Vector) -> Vector:
         """What each row comes to for the full vector `z`."""
         return _product(self.matrix, z)

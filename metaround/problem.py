@@ -11,6 +11,7 @@ from metaround.arrays import Indices, Mask, Mode, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import InfeasibleError, MetaroundError, OracleError, require_choice
 from metaround.feasibility import NEARLY
+from metaround.lazy import cached_property
 from metaround.limits import require_list
 from metaround.mixture import Decomposer
 from metaround.oracle import CheckedOracle, Oracle, Routine
@@ -27,6 +28,12 @@ class ProblemOracle(Oracle):
 
     problem: "Problem" = field(kw_only=True, repr=False)
     maximises: bool = field(default=False, kw_only=True, repr=False)  # Said of `function` itself.
+
+    @property
+    def is_solver(self) -> bool:
+        """Whether it is the MIP solver, most of whose work the oracle "search" can do instead."""
+        solved = self.function.solves if isinstance(self.function, Routine) else None
+        return solved is not None and solved is self.problem.program
 
     def checked(self, observe: Callable[[Vector, Vector], object] | None = None) -> CheckedOracle:
         """This oracle as a routine for one run. `observe` sees each call of a user's function."""
@@ -129,8 +136,9 @@ class Problem:
     Notes
     -----
     A subclass tells the algorithms what else it can do through these hooks, all optional:
-    `nonnegative`, `first_negative`, `convex`, `knows_solutions`, `fault`, `decomposer`, `usable`,
-    `kinds`, `people`, `alike`, `check_burden` and `earlier_reading`.
+    `nonnegative`, `first_negative`, `convex`, `knows_solutions`, `fault`, `program`,
+    `searches_first`, `decomposer`, `usable`, `kinds`, `people`, `alike`, `check_burden` and
+    `earlier_reading`.
     """
 
     nonnegative = True
@@ -139,6 +147,8 @@ class Problem:
     """Every mean of solutions is a solution."""
     knows_solutions = False
     """`fault` accepts solutions alone. A polytope of whole variables implies that."""
+    searches_first = False
+    """`metaround`, given no oracle, asks "search" and not the default, and then tries a proof."""
     decomposer: Decomposer | None = None
     """Writes a point of the relaxation as a mixture of solutions, without an oracle."""
     usable: Mask | None = None
@@ -203,9 +213,16 @@ class Problem:
         return None if self._relaxation is None else self._relaxation.polytope
 
     @property
+    def program(self) -> Polytope | None:
+        """An integer program with just this problem's solutions, for the oracle "search"."""
+        has_own_test = self.knows_solutions or self._is_solution is not None
+        return self.polytope if self.tests_solutions and not has_own_test else None
+
+    @property
     def oracles(self) -> tuple[str, ...]:
         """The names of the oracles, the default first."""
-        return tuple(self._oracles)
+        searchable = "search" not in self._oracles and self.program is not None
+        return (*self._oracles, "search") if searchable else tuple(self._oracles)
 
     def oracle(self, which: str | OracleLike | None = None) -> ProblemOracle:
         """The default oracle, the one called `which`, or a function of yours for this problem."""
@@ -214,7 +231,14 @@ class Problem:
         if not isinstance(which, str):
             return self._bind(which, None)
         require_choice(which, self.oracles, "oracle")
-        return self._oracles[which]
+        return self._oracles.get(which) or self._search
+
+    @cached_property
+    def _search(self) -> ProblemOracle:
+        from metaround.local_search.routine import LocalSearch
+
+        assert self.program is not None
+        return self._bind(Oracle(LocalSearch(self.program), signed=True), "search")
 
     def _bind(self, given: OracleLike, name: str | None) -> ProblemOracle:
         oracle = given if isinstance(given, Oracle) else Oracle(given)

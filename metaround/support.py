@@ -6,7 +6,8 @@ from scipy.sparse import csr_array
 
 from metaround.arrays import Indices, Vector
 from metaround.errors import OracleError
-from metaround.oracle import CheckedOracle, Routine
+from metaround.oracle import CheckedOracle, Compiled, Routine
+from metaround.proofs import Budget, Proof
 
 PROHIBITIVE = 1e6
 """How many times dearer than the others a coordinate is made, to keep an oracle away from it."""
@@ -27,18 +28,30 @@ class OnSupport(Routine):
 
     To `avoid` the other coordinates, a routine that can do so leaves them out. Any other oracle
     finds them prohibitively dear, and `StrayError` is raised if it uses one all the same.
-    Without `avoid`, as in a packing, they cost nothing and may be used.
+    Without `avoid`, as in a packing, they cost nothing and may be used. A routine that knows its
+    droppable coordinates then leaves those out, and the rest are put at the end of `support`.
     """
 
     def __init__(self, oracle: CheckedOracle, support: Indices, *, avoid: bool = True) -> None:
-        self.support = support
+        routine = oracle.routine
         self._oracle, self._avoid = oracle, avoid
         self._is_everything = len(support) == oracle.coordinates.n
         self._whole_solutions: dict[bytes, tuple[_Entries, Vector]] = {}  # By their part inside.
-        self._routine = oracle.routine if self._is_everything else None
-        if avoid and not self._is_everything and oracle.routine is not None and len(support):
-            self._routine = oracle.routine.restrict(support)
-        self.compiled = None if self._routine is None else self._routine.compiled
+        self._routine = routine if self._is_everything else None
+        if not self._is_everything and routine is not None and len(support):
+            if avoid:
+                self._routine = routine.restrict(support)
+            elif (droppable := routine.droppable) is not None:
+                needed = ~droppable
+                needed[support] = False
+                support = np.append(support, np.flatnonzero(needed))
+                self._routine = routine.restrict(support)
+        self.support = support
+        self.proves = self._routine is not None and self._routine.proves
+
+    @property
+    def compiled(self) -> Compiled | None:  # type: ignore[override]
+        return None if self._routine is None else self._routine.compiled
 
     @property
     def leaves_out(self) -> bool:
@@ -60,6 +73,11 @@ class OnSupport(Routine):
             return self._routine.price(loss)
         elsewhere = PROHIBITIVE * loss.max(initial=1.0) if self._avoid else 0.0
         return self._inside(self._oracle.price(self.widened(loss, elsewhere)))
+
+    def prove(self, loss: Vector, cutoff: float, budget: Budget) -> Proof:
+        assert self._routine is not None
+        self._oracle.calls += 1
+        return self._routine.prove(loss, cutoff, budget)
 
     def widened(self, part: Vector, elsewhere: float = 0.0) -> Vector:
         """A vector over all the coordinates, from its `part` on the support."""

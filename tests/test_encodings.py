@@ -146,7 +146,8 @@ def test_released_states_on_files_in_a_code_page_open(encoding, chosen):
 
 def test_saved_files_are_utf_8_whatever_was_read():
     run("round p.csv --point x.csv --encoding cp1250 --out l.json")
-    assert run("verify l.json p.csv --encoding cp1250")[0]["not_checked"] == []
+    (unchecked,) = run("verify l.json p.csv --encoding cp1250")[0]["not_checked"]
+    assert "no lottery has a lower beta" in unchecked
     text = Path("l.json").read_text(encoding="utf-8")
     Path("l.json").write_bytes(codecs.BOM_UTF8 + text.encode())
     assert list(mr.Lottery.load("l.json").coordinates.labels) == TOWNS

@@ -78,7 +78,7 @@ def test_what_the_verbs_raise_is_exported(triangle):
     with pytest.raises(mr.UnsuitableError):
         mr.learner(triangle, "fll", oracle="greedy")
     with pytest.raises(mr.OutOfTimeError):
-        mr.metaround([0.5, 0.5, 0.5], triangle.oracle("exact"), time_limit=1e-9)
+        mr.metaround([0.5, 0.5, 0.5], triangle.oracle("exact"), method="lp", time_limit=1e-9)
 
 
 @each_page

@@ -96,7 +96,7 @@ def test_a_heuristic_is_the_default_and_is_checked():
         return 1.0 * (np.arange(3) != loss.argmax())
 
     model = mr.Model.from_cvxpy(x, [TRIANGLE @ x >= 1], oracle=cheapest_two)
-    assert model.oracles == ("custom", "exact", "diving")
+    assert model.oracles == ("custom", "exact", "diving", "search")
     assert mr.metaround([0.5] * 3, model).beta == pytest.approx(4 / 3, abs=0.01)
     with pytest.raises(mr.OracleError, match="constraint '1: "):
         mr.metaround([0.5] * 3, model.oracle(np.zeros_like))

@@ -114,7 +114,8 @@ def test_the_table_of_oracles_is_right(name):
     before = PAGE[: PAGE.index(f"problem = mr.{name}(")]
     table = before[before.rindex("| oracle |") :].split("\n\n")[0]  # Covers share the first one.
     rows = [[cell.strip(" `") for cell in row.split("|")[1:-1]] for row in table.splitlines()[2:]]
-    assert tuple(row[0] for row in rows) == problem.oracles
+    assert tuple(row[0] for row in rows) == tuple(o for o in problem.oracles if o != "search")
+    assert ("search" in problem.oracles) == (problem.polytope is not None or name == "MaxCut")
     for oracle_name, _, ratio, relax_ratio, signed in rows:
         oracle = problem.oracle(oracle_name)
         for shown, declared in ((ratio, oracle.ratio), (relax_ratio, oracle.relax_ratio)):

@@ -15,6 +15,7 @@ from metaround.lottery import Lottery
 from metaround.oracle import Oracle
 from metaround.problem import OracleLike, Problem, ProblemOracle
 from metaround.rounding.methods import METHODS
+from metaround.rounding.methods.proving import cheapest_first
 from metaround.rounding.run import Progress, Run
 
 
@@ -116,7 +117,10 @@ def metaround(
         mode = mode or bound.problem.mode
         run = Run(callback)
         if mode not in ("exact", "nearest"):
-            rounding = partial(scaled_lottery, x, bound, mode, METHODS[method], slack, run)
+            way = METHODS[method]
+            if method == "auto":
+                bound, way = cheapest_first(bound, is_chosen=oracle is not bound.problem)
+            rounding = partial(scaled_lottery, x, bound, mode, way, slack, run)
             if tight:
                 return tight_lottery(rounding, bound.problem, scale, eps, target)
             return rounding(eps, target)

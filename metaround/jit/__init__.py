@@ -18,6 +18,11 @@ def kernel(function: Function) -> Function:
     return _compiled(function, fastmath=False)
 
 
+def inlined_kernel(function: Function) -> Function:
+    """Compile a step of a hot loop. Each caller gets a copy, to save passing its arrays."""
+    return _compiled(function, fastmath=False, inlined=True)
+
+
 def vector_kernel(function: Function) -> Function:
     """Compile `function` with leave to reorder sums, which lets its loops use SIMD.
 
@@ -27,11 +32,11 @@ def vector_kernel(function: Function) -> Function:
     Write ``x * x`` in it, not ``x ** 2``. numba compiles powers once a process, with the settings
     of whichever kernel needs one first.
     """
-    return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
+    return _compiled(function, fastmath={"reassoc", "contract", "nsz"}, inlined=True)
 
 
-def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
-    jit = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, forceinline=bool(fastmath))
+def _compiled(function: Function, fastmath: bool | set[str], inlined: bool = False) -> Function:
+    jit = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, forceinline=inlined)
     dispatcher = jit(function)
     with suppress(RuntimeError, OSError):  # Without a cache, each process compiles for itself.
         dispatcher._cache = KernelCache(function)

@@ -11,6 +11,7 @@ class IntegerProgram(Routine):
 
     def __init__(self, polytope: Polytope, *, exact: bool = True, explain: bool = True) -> None:
         self.solver = IntegerSolver(polytope, exact=exact, explain=explain)
+        self.solves = polytope if exact else None
 
     def __call__(self, loss: Vector, /) -> Vector:
         return self.solver.minimize(loss)

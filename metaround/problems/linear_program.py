@@ -86,8 +86,9 @@ class LinearProgram(Problem):
         polytope = replace(given.polytope, integer=np.zeros_like(given.polytope.integer))
         own = given.coordinates
         self.nonnegative = bool((polytope.lower[: polytope.n] >= 0).all())
+        exact = Oracle(WarmSimplex(polytope), 1.0, 1.0, signed=True, costly=True)
         super().__init__(
-            {"exact": Oracle(WarmSimplex(polytope), 1.0, 1.0, signed=True, costly=True)},
+            {"exact": exact, "search": exact},
             Relaxation.from_polytope(polytope),
             names=own if names is None else Coordinates(own.shape, names),
             sense=sense,

@@ -98,6 +98,10 @@ class MetricLabeling(Problem):
             cost=coordinates.vector(cost, "The cost", signed=False),
         )
 
+    @property
+    def program(self) -> Polytope | None:
+        return self.polytope
+
     def labeling(self, c: Any) -> dict[Hashable, Hashable]:
         """Read the labels off a solution.
 

@@ -180,7 +180,7 @@ def rows(pool: Pool, places: Indices, columns: Indices) -> Rows:
                 index[end], value[end] = columns[first + trailing_zeros(left)], pool.values[entry]
                 left &= left - 1
                 at, end = end, end + 1
-                while at > starts[row] and index[at - 1] > index[at]:  # Only within a block.
+                while at > starts[row] and index[at - 1] > index[at]:  # Mostly within a block.
                     index[at - 1], index[at] = index[at], index[at - 1]
                     value[at - 1], value[at] = value[at], value[at - 1]
                     at -= 1

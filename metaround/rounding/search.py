@@ -30,6 +30,7 @@ from metaround.arrays import Vector
 from metaround.clock import OutOfTimeError, time_left
 from metaround.mixture import Mixture
 from metaround.oracle import CheckedOracle
+from metaround.proofs import Budget
 from metaround.rounding.pool import Pool, add, expand, mix, padded, rows
 from metaround.rounding.run import Run
 from metaround.rounding.tolerance import tolerance_of
@@ -73,11 +74,13 @@ class Search:
         self.target = -np.inf if target is None else sign * target
         self.checked = oracle
         self.oracle = OnSupport(oracle, support, avoid=sign > 0)
-        self.pool = Pool.empty(512, 8 * padded(self.n))
+        self.width = len(self.oracle.support)  # A packing's solutions may have more coordinates.
+        self.pool = Pool.empty(512, 8 * padded(self.width))
         self.beta = np.inf  # Of the best lottery.
         self.worst_ratio = -np.inf
+        self.bound = -np.inf  # No lottery has a lower β.
         self._reported = reported
-        self._dense = np.zeros(padded(self.n))
+        self._dense = np.zeros(padded(self.width))
 
     @property
     def x(self) -> Vector:
@@ -96,12 +99,26 @@ class Search:
 
     def ask(self, distribution: Vector) -> tuple[int, float]:
         """Ask the oracle at ℓ = distribution / x. Return the answer's place in the pool and ℓ·c."""
-        loss = distribution * self.scale
-        solution = self.oracle.price(loss)
-        self.pool = self.pool.with_room(self.n)
+        loss = self._loss(distribution)
+        return self._take(self.oracle.price(loss), loss)
+
+    def prove(self, distribution: Vector, cutoff: float, budget: Budget) -> tuple[int, float]:
+        """As `ask`, for any solution that costs less than `cutoff`. It may raise the bound."""
+        loss = self._loss(distribution)
+        solution, bound = self.oracle.prove(loss, cutoff, budget)
+        self.bound = max(self.bound, bound)
+        return self._take(solution, loss)
+
+    def _loss(self, distribution: Vector) -> Vector:
+        loss = np.zeros(self.width)
+        loss[: self.n] = distribution * self.scale
+        return loss
+
+    def _take(self, solution: Vector, loss: Vector) -> tuple[int, float]:
+        self.pool = self.pool.with_room(self.width)
         cost = float(solution @ loss)
         self.worst_ratio = max(self.worst_ratio, cost)
-        self._dense[: self.n] = solution
+        self._dense[: self.width] = solution
         return add(self.pool, self._dense), cost
 
     def distribution_of(self, loss: Vector) -> Vector:
@@ -112,11 +129,11 @@ class Search:
 
     def ratios(self, k: int) -> Vector:
         """c / x for solution k of the pool. Its product with a distribution is the cost."""
-        return expand(self.pool, k, self.n) * self.scale
+        return expand(self.pool, k, self.width)[: self.n] * self.scale
 
     def signed_solutions(self) -> Vector:
         """The pool as dense rows, negated for a packing. Their product with |ℓ| is the cost."""
-        solutions: Vector = self.sign * self.pool.matrix(self.n).toarray()
+        solutions: Vector = self.sign * self.pool.matrix(self.width).toarray()[:, : self.n]
         return solutions
 
     def offer(self, weights: Vector) -> None:
@@ -132,6 +149,8 @@ class Search:
 
     def report(self) -> None:
         """Tell the run, and end the method if the target or the time limit is reached."""
+        if self.checked.declared.exact and time_left() > 0:  # A late answer may not be the best.
+            self.bound = self.worst_ratio
         self.run.report(self._reported(self.sign * self.beta))
         if self.beta <= self.target:
             raise _TargetReachedError
@@ -154,6 +173,8 @@ class Search:
             if self.target > -np.inf:  # Otherwise x is 0, and any solution will do.
                 self.run.stopped = "target"
         self.run.worst_ratio = self.sign * self.worst_ratio if self.n else None
+        is_proven = self.n > 0 and self.bound > -np.inf
+        self.run.bound = self.sign * min(self.bound, self.beta) + 0.0 if is_proven else None
         return self._best()
 
     def _start(self) -> float:

@@ -52,14 +52,15 @@ def branch(
     dives: int = 0,
     tolerance: float = 1e-9,
     gap: float = 1e-9,
+    below: float = np.inf,
 ) -> Found:
-    """Minimise `cost`, over the first columns, to a relative `gap`.
+    """Minimise `cost`, over the first columns, to a relative `gap`, among the solutions `below`.
 
     At most `nodes` relaxations are solved after the first solution. Before it, `dives` more are
     allowed for each fractional entry of the root. An entry within `tolerance` of a whole number
     looks whole. If time runs out, the best so far is returned.
     """
-    best, cutoff, spare, n = None, np.inf, None, len(cost)
+    best, cutoff, spare, n = None, below, None, len(cost)
     columns = np.flatnonzero(polisher.integer)
     stack = [(-np.inf, *bounds)]
     diving = True

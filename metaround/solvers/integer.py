@@ -12,7 +12,9 @@ from metaround.errors import InfeasibleError, MetaroundError
 from metaround.feasibility import NEARLY, with_whole_bounds
 from metaround.lazy import cached_property
 from metaround.polytope import Polytope
+from metaround.proofs import Budget, Proof
 from metaround.solvers.branching import Found, branch, cheaper
+from metaround.solvers.cutoff import OPTIONS, settle, without_blur, work_of_a_node
 from metaround.solvers.highs import ONLY_FRACTIONS, LinearSolver, PerThread, Status, run
 from metaround.solvers.polish import LinearPolisher
 from metaround.solvers.scales import sharpened
@@ -23,6 +25,9 @@ _NODES = 64
 _RETRIES = 500
 """The most integer programs that are solved around answers that only look like solutions."""
 
+_TIE = 1e-9
+"""A solution must be cheaper by this part to be worth a search."""
+
 _BIG_M = 1e5
 """In a row whose coefficients are further apart, HiGHS's presolve can cut off the optimum."""
 
@@ -31,7 +36,7 @@ class _UnsolvedError(Exception):
     """A relaxation was neither solved nor infeasible. The MIP solver will know why."""
 
 
-class _Budget(PerThread):
+class _Allowance(PerThread):
     nodes: int | None = None
 
 
@@ -47,7 +52,7 @@ class IntegerSolver:
 
     def __init__(self, polytope: Polytope, *, exact: bool = True, explain: bool = True) -> None:
         self._given, self.exact, self._explain = polytope, exact, explain
-        self._budget = _Budget()
+        self._allowed = _Allowance()
 
     @cached_property
     def polytope(self) -> Polytope:
@@ -68,30 +73,37 @@ class IntegerSolver:
         return LinearSolver(self.polytope, integer=True, presolve=presolve, **options)
 
     @cached_property
+    def _proving_mip(self) -> LinearSolver:
+        return self._new_mip(explain=False, **OPTIONS)
+
+    @cached_property
     def _polisher(self) -> LinearPolisher:
         return LinearPolisher(self.polytope)
 
     def reset(self) -> None:
         self.relaxed.reset()
         self._mip.reset()
-        self._budget.nodes = None
+        self._proving_mip.reset()
+        self._allowed.nodes = None
 
     def minimize(self, cost: Vector, *, thorough: bool = True) -> Vector:
         """The coordinates of a solution; if time runs out, of the best found.
 
         Costs may be of any range. See `sharpened` for `thorough`.
         """
+        return self._sharpened(cost, None, thorough=thorough)[: self.polytope.n]
 
+    def _sharpened(self, cost: Vector, start: Vector | None, *, thorough: bool) -> Vector:
         def solve_part(part: Polytope, remainder: Vector, start: Vector) -> Vector:
             return IntegerSolver(part, exact=self.exact, explain=False).solve(remainder, start)
 
-        z = sharpened(solve_part, self.polytope, cost, self.solve(cost), thorough=thorough)
-        return z[: self.polytope.n]
+        z = self.solve(cost, start)
+        return sharpened(solve_part, self.polytope, cost, z, thorough=thorough)
 
     def solve(self, cost: Vector, start: Vector | None = None) -> Vector:
         """All the columns of a solution, no dearer than the solution `start`."""
         try:
-            z, proved = self._branch_on_lps(cost)
+            z, proved = self._branch_on_lps(cost, Budget())
             z = start if z is None else cheaper(cost, z, start)
             if z is None or (self.exact and not proved):
                 start = z
@@ -102,12 +114,45 @@ class IntegerSolver:
             return start
         return z
 
-    def _branch_on_lps(self, cost: Vector) -> Found:
-        relaxed, nodes = self.relaxed, self._budget.nodes or _NODES
+    def prove(self, cost: Vector, start: Vector, cutoff: float, budget: Budget) -> Proof:
+        """Find a solution that costs less than `cutoff` and `start`, or show that there is none.
+
+        If the budget or the time runs out first, the bound is lower than that.
+        """
+        n = len(cost)
+        size = float(np.abs(cost) @ np.abs(start[:n]))
+        cheaper_than_start = float(cost @ start[:n]) - _TIE * size
+        cutoff = min(cutoff, cheaper_than_start)
+
+        def is_settled(proof: Proof) -> bool:
+            return bool(cost @ proof.solution[:n] < cutoff or proof.bound >= cutoff)
+
+        proof = Proof(start, -np.inf)
+        if (visible := without_blur(self.polytope, cost, max(size, abs(cutoff)))) is not None:
+            # 1. A few nodes on the warm LP.
+            z, proved = self._branch_on_lps(visible, budget, below=cheaper_than_start)
+            z = start if z is None else z
+            proof = Proof(cheaper(cost, z, start), float(visible @ z[:n]) if proved else -np.inf)
+
+            # 2. The MIP solver.
+            if not (proved or is_settled(proof)) and budget.left > 0:
+                point, bound = settle(self._proving_mip, visible, proof.solution, cutoff, budget)
+                proof = Proof(cheaper(cost, proof.solution, self._polisher.polished(point)), bound)
+        if is_settled(proof) or budget.left <= 0 or time_left() <= 0:
+            return proof
+
+        # 3. The costs are too far apart for one solve, or the solver's answer was no solution.
+        budget.left -= _NODES * work_of_a_node(self.polytope)
+        z = self._sharpened(cost, proof.solution, thorough=False)
+        return Proof(z, float(cost @ z[:n]) if time_left() > 0 else proof.bound)
+
+    def _branch_on_lps(self, cost: Vector, budget: Budget, below: float = np.inf) -> Found:
+        relaxed, nodes = self.relaxed, self._allowed.nodes or _NODES
         effort = {"nodes": nodes} if self.exact else {"nodes": _NODES // 2, "dives": 20}
 
         def solve(lower: Vector, upper: Vector) -> Vector | None:
             hold(lower, upper)
+            budget.left -= work_of_a_node(self.polytope)
             status = run(model)
             if status == Status.kOptimal:
                 return np.minimum(np.maximum(relaxed.values(), lower), upper)
@@ -121,10 +166,10 @@ class IntegerSolver:
         relaxed.set_cost(cost)
         try:
             with _bounds_of(relaxed) as hold:
-                found = branch(solve, self._polisher, cost, root, **effort)
+                found = branch(solve, self._polisher, cost, root, below=below, **effort)
         except _UnsolvedError:
             found = Found(None, False)
-        self._budget.nodes = min(2 * nodes, _NODES) if found.proved else max(nodes // 2, 1)
+        self._allowed.nodes = min(2 * nodes, _NODES) if found.proved else max(nodes // 2, 1)
         return found
 
     def _branch_on_mips(self, cost: Vector, start: Vector | None) -> Vector:

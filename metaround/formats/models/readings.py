@@ -17,6 +17,7 @@ from metaround.problems.model.draft import Draft
 def model_of(draft: Draft, written: Draft, earlier: Callable[[], Model] | None) -> Model:
     """The model of `draft`, which is the `written` one without its writer's variables."""
     model = Model(**draft.arguments(), oracle="diving")
+    model.searches_first = True
     if draft is not written:
         model.coordinates = _EitherReading(model.names, list(written.columns))
     if earlier is not None:

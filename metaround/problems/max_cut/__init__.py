@@ -61,19 +61,23 @@ class MaxCut(Problem):
     def __init__(self, graph: Any, *, weight: str = "weight") -> None:
         self.edges = edges = undirected(graph, weight)
         require_at_most(len(edges.nodes), MAX_CUT_NODES, "Nodes to cut")
-        solver = LowRankSolver(edges)
+        solver, self._program = LowRankSolver(edges), _integer_program(edges)
         rounding = GoemansWilliamson(solver)
         randomised = Oracle(rounding, RATIO, RATIO, signed=True, costly=True)
         super().__init__(
             {
                 "goemans-williamson": replace(randomised, pointwise=rounding.draw),
-                "exact": exact_oracle(_integer_program(edges), RATIO),
+                "exact": exact_oracle(self._program, RATIO),
             },
             Relaxation(CutRegion(solver)),
             names=edges.coordinates(),
             sense="max",
             cost=edges.weights,
         )
+
+    @property
+    def program(self) -> Polytope:
+        return self._program
 
     def sides(self, c: Any) -> tuple[list[Hashable], list[Hashable]]:
         """List the nodes on each side of a cut.

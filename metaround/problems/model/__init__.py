@@ -84,6 +84,7 @@ class Model(Problem):
                 )
             self._columns, oracles = polytope, _linear_oracles(polytope)
         super().__init__(oracles, relaxation, names=names, sense=sense, cost=cost, mode=mode)
+        self.searches_first = oracle is None
         if oracle is not None:
             default = self.oracle(oracle)
             self._oracles = {default.name: default, **self._oracles} | {default.name: default}
@@ -165,6 +166,11 @@ class Model(Problem):
 
         return cls(**arguments_of(lp, variables) | options)
 
+    @property
+    def program(self) -> Polytope | None:
+        polytope = self.polytope
+        return polytope if polytope is not None and polytope.integer.any() else None
+
     @cached_property
     def first_negative(self) -> int | None:
         """The first coordinate that neither bounds nor constraints keep at 0 or above."""
@@ -186,4 +192,4 @@ class Model(Problem):
 def _linear_oracles(polytope: Polytope) -> dict[str, Oracle]:
     if polytope.integer.any():
         return {"exact": exact_oracle(polytope), "diving": diving_oracle(polytope)}
-    return dict.fromkeys(("exact", "diving"), exact_oracle(polytope, 1.0))
+    return dict.fromkeys(("exact", "diving", "search"), exact_oracle(polytope, 1.0))

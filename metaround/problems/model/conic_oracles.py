@@ -38,7 +38,6 @@ def conic_oracles(region: Region) -> tuple[Polytope, dict[str, Oracle]]:
     """The bounds of the region's columns, and its oracles."""
     if not isinstance(region, ConicRegion):
         raise MetaroundError("A Model needs a relaxation that was written in cvxpy.")
-    return region.box, {
-        "exact": Oracle(ConicProgram(region, exact=True), 1.0, signed=True, costly=True),
-        "diving": Oracle(ConicProgram(region, exact=False), signed=True, costly=True),
-    }
+    exact = Oracle(ConicProgram(region, exact=True), 1.0, signed=True, costly=True)
+    diving = Oracle(ConicProgram(region, exact=False), signed=True, costly=True)
+    return region.box, {"exact": exact, "diving": diving, "search": diving}

@@ -82,8 +82,9 @@ class ShortestPath(Problem):
             hint = " Edges lead one way only." if edges.directed else ""
             raise InfeasibleError(f"No path leads from {s!r} to {t!r}.{hint}") from None
         coordinates = edges.coordinates()
+        exact = Oracle(PathSearch(network), 1.0, 1.0, signed=network.acyclic)
         super().__init__(
-            {"exact": Oracle(PathSearch(network), 1.0, 1.0, signed=network.acyclic)},
+            {"exact": exact, "search": exact},  # The polytope's whole points may hold cycles.
             Relaxation.from_polytope(self._polytope()),
             names=coordinates,
             cost=coordinates.vector(edges.weights, "The weight", signed=network.acyclic),

@@ -29,9 +29,12 @@ UNLIMITED = 2**62
 _NO_DATA = np.empty(0, np.int32)
 
 
-def run_engine(search: Search, most_calls: int = UNLIMITED) -> None:
-    """Run the engine until its progress stalls, or for about `most_calls` oracle calls."""
-    n, compiled = search.n, search.oracle.compiled
+def run_engine(search: Search, most_calls: int = UNLIMITED) -> Vector:
+    """Run the engine until its progress stalls, or for about `most_calls` oracle calls.
+
+    Return the average of its recent losses, which is near the optimum of the dual.
+    """
+    n, compiled = search.width, search.oracle.compiled
     work = _workspace_for(search, is_compiled=compiled is not None)
     status = work.status[0]
     begin(search.pool, work)
@@ -48,6 +51,7 @@ def run_engine(search: Search, most_calls: int = UNLIMITED) -> None:
             search.checked.calls += int(status["calls"]) - calls
         search.beta, search.worst_ratio = float(status["beta"]), float(status["worst_ratio"])
         search.report()
+    return work.average_loss[: search.n]
 
 
 def one_round(pool: Pool, work: Workspace, oracle: Callable[[Vector], Vector], n: int) -> bool:
@@ -67,7 +71,7 @@ def _workspace_for(search: Search, *, is_compiled: bool) -> Workspace:
         sweeps, wait = SWEEPS_IF_COSTLY, WAIT_IF_COSTLY
     else:
         sweeps, wait = SWEEPS_IF_PYTHON, WAIT_IF_PYTHON
-    work = new_workspace(search.n)
+    work = new_workspace(search.width)
     work.softmax.scale[: search.n] = search.scale
     status = work.status[0]
     status["target"], status["eps"] = search.target, search.eps

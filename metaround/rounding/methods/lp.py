@@ -75,6 +75,11 @@ class Master:
         self._model.addRows(n + 1, lower, upper, 0, np.zeros(n + 1, np.int32), [], [])
         self._model.addCol(1.0, -np.inf, np.inf, n, np.arange(n, dtype=np.int32), -np.ones(n))
 
+    @property
+    def pivots(self) -> int:
+        """Those of the last solve."""
+        return int(self._model.getInfo().simplex_iteration_count)
+
     def solve(self) -> tuple[float, Vector]:
         """Offer the best lottery to the search; return its β, and the dual as a distribution."""
         search, model = self._search, self._model

@@ -1,0 +1,62 @@
+"""Every constant of the search, with what it buys. They were fitted on `benchmarks/_models.py`.
+
+None of them affects whether an answer is a solution. Import them by name: kernels freeze their
+values, and the cache sees only those that are imported.
+"""
+
+
+# How long a walk is.
+
+STEPS = 60
+"""The steps of a walk on a tiny model. Longer walks find better solutions, but fewer of them."""
+
+STEPS_PER_MOVE = 0.25
+"""The steps that are added for each move on offer, as a larger model has more to mend."""
+
+MOST_STEPS, MOST_ENTRIES = 1500, 20_000_000
+"""A walk has no more steps, and visits about no more entries. So it ends within some 0.05 s."""
+
+WALKS_IF_PRICING, WALKS_IF_ASKED = 8, 48
+"""The engine takes one walk for a call. A call that follows an LP can afford more, and a user's
+call needs more, as its loss may be nothing like the last."""
+
+# The fines for broken rows.
+
+FINE_GROWTH = 0.08
+"""The part by which a broken row's fine grows in a step. Higher fines lead back to a solution."""
+
+LEAST_GROWTH = 0.005
+"""It also grows by this much of a typical cost, so that a fine that has faded soon counts again."""
+
+FINE_FADING = 1.12
+"""Each step that ends at a solution divides all fines by this, so the walk keeps to the border."""
+
+HIGHEST_FINE = 1e4
+"""The most that a walk leaves to the next, in typical costs. More would take long to fade."""
+
+FINED_AT_ONCE = 8
+"""The most rows whose fines grow in one step. It keeps steps quick while many rows are broken."""
+
+# What keeps a walk from going in circles.
+
+SHORTEST_REST, REST_SPREAD = 2, 4
+"""A variable that has moved rests for the first number of steps, and for a random part of the
+second. In a model of a few variables it rests less, or none would be left to move."""
+
+REMEMBERED, REMEMBERED_ENTRIES = 64, 65_536
+"""The latest solutions that are kept as starting points: so many, but in about so much memory."""
+
+STRIDE_FACTOR, LONGEST_STRIDE = 4, 4**12
+"""A general integer moves by 1, 4, 16 and so on, so that it crosses a wide range in few steps."""
+
+# The search as an oracle.
+
+TRIAL_WALKS, TRIAL_SUCCESSES = 24, 2
+"""A new search takes up to so many walks at random losses. If fewer than so many improve on their
+start, it cannot move in this model, and diving takes its place."""
+
+WALKS_TO_A_FIRST_SOLUTION = 12
+"""After so many, a solver is asked for the first solution."""
+
+DENSE = 5
+"""A row with so many entries for each block of 32 that it touches is quicker to treat by blocks."""

@@ -1,0 +1,140 @@
+"""The default method for integer programs. It asks the pool, the search and the MIP in turn.
+
+    minimise β  subject to  Σ λ_c·c ≤ β·x,  Σ λ_c = 1,  λ ≥ 0
+
+Under any loss with ℓ·x = 1, the cheapest solution's cost is a bound on β. So the engine and the LP
+first lower β with the search's answers alone. Only where the search finds nothing much below β is
+the MIP solver asked, and only whether there is such a solution. If not, β is within `eps` of the
+best. If so, the solution joins the pool, and the search goes on from it.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.problem import ProblemOracle
+from metaround.proofs import Budget
+from metaround.rounding.engine.driver import run_engine
+from metaround.rounding.methods.auto import auto
+from metaround.rounding.methods.lp import Master
+from metaround.rounding.search import Method, Search
+
+PROOF_BUDGET = 1e6
+"""The work that a default call spends after the engine without real progress: about a second."""
+
+REAL_PROGRESS = 0.5
+"""β has to fall by this part of the tolerance to renew the budget. The search was then not done."""
+
+CUTOFF = 0.95
+"""The proof is for a bound this part of the tolerance below β. The rest is for rounding."""
+
+SMOOTHING = 0.5
+"""The best loss's part of the mix at which the oracles are asked, as in `lp`."""
+
+ASKS = 3
+"""The search is asked so often before the solver is, since each call starts from other places."""
+
+POLISHING_ROUNDS = 20
+"""So many LPs may go to gains that the proof does not need. Small points so end at the optimum."""
+
+LARGE = 400
+"""From this n on, the engine goes first even where the search cannot move, and diving answers."""
+
+_WORK_OF_A_ROUND, _WORK_OF_AN_ASK = 500, 3  # The second is for each coordinate.
+
+
+def cheapest_first(oracle: ProblemOracle, *, is_chosen: bool) -> tuple[ProblemOracle, Method]:
+    """The oracle and the method for `method="auto"`. Who chose the solver gets a full proof."""
+    problem = oracle.problem
+    if problem.searches_first and problem.program is not None and not is_chosen:
+        return problem.oracle("search"), partial(search_and_prove, work=PROOF_BUDGET)
+    if oracle.is_solver:
+        return problem.oracle("search"), partial(search_and_prove, work=np.inf)
+    return oracle, auto
+
+
+def search_and_prove(search: Search, work: float) -> None:
+    """Go on until β is proven, or until so much `work` has brought no real progress."""
+    can_move, centre = search.oracle.compiled is not None, None
+    if can_move or search.n >= LARGE:
+        centre = search.distribution_of(np.abs(run_engine(search)))
+    if centre is not None and search.n * _work_of_a_pivot(search) > work:
+        search.prove(centre, _cutoff(search), Budget(work))  # The LP alone would take it all.
+    else:
+        _Generation(search, centre, work).run()
+    if work == np.inf:  # The search's answers only stood in for the solver's.
+        search.worst_ratio = search.bound
+
+
+class _Generation:
+    """Column generation on the LP over the pool.
+
+    The *centre* is the loss under which the cheapest known solution costs most. It is the best hope
+    for a proof, and steadies the LP's dual as in `lp`. Losses are given as distributions.
+    """
+
+    def __init__(self, search: Search, centre: Vector | None, work: float) -> None:
+        self._search, self._work, self._budget = search, work, Budget(work)
+        self._centre, self._centre_cost = centre, -np.inf
+        self._can_move = search.oracle.compiled is not None
+
+    def run(self) -> None:
+        search, master = self._search, Master(self._search)
+        beta_at_renewal, polishing = search.beta, POLISHING_ROUNDS
+        while True:
+            # 1. Solve the LP over the pool, and stop if β is proven or the budget is spent.
+            beta, dual = master.solve()
+            self._budget.left -= _WORK_OF_A_ROUND + master.pivots * _work_of_a_pivot(search)
+            if search.beta < beta_at_renewal - REAL_PROGRESS * search.tolerance:
+                self._budget.left, beta_at_renewal = self._work, search.beta
+            has_guarantee = search.beta <= search.worst_ratio + search.tolerance
+            if search.bound >= _cutoff(search) or (self._budget.left <= 0 and has_guarantee):
+                return
+
+            # 2. Ask the search near the centre and, if that cannot lower β, at the dual.
+            size, centre = search.size, self._centre
+            near = [] if centre is None else [SMOOTHING * centre + (1 - SMOOTHING) * dual]
+            for distribution in (*near, dual):
+                self._ask(distribution)
+                costs = [search.ratios(k) @ dual for k in range(size, search.size)]
+                if can_lower := min(costs, default=beta) < beta - search.tolerance / 100:
+                    break
+
+            # 3. Ask the solver, if the search has nothing below the cutoff.
+            if not can_lower:
+                if self._can_move:
+                    self._prove(dual)
+                if search.size == size or search.bound >= _cutoff(search):
+                    return
+            elif self._centre_cost >= _cutoff(search) and (polishing := polishing - 1) < 0:
+                assert self._centre is not None
+                self._prove(self._centre)
+
+    def _ask(self, distribution: Vector) -> None:
+        if not self._can_move:
+            self._prove(distribution)
+            return
+        self._budget.left -= ASKS * _WORK_OF_AN_ASK * self._search.width
+        answers = [self._search.ask(distribution) for _ in range(ASKS)]
+        self._note(distribution, *answers[-1])  # No answer is dearer than the one before.
+
+    def _prove(self, distribution: Vector) -> None:
+        search = self._search
+        self._note(distribution, *search.prove(distribution, _cutoff(search), self._budget))
+
+    def _note(self, distribution: Vector, k: int, cost: float) -> None:
+        """Solution k, of this `cost`, is the cheapest known under `distribution`."""
+        if self._centre is not None:
+            at_centre = float(self._search.ratios(k) @ self._centre)
+            self._centre_cost = min(self._centre_cost, at_centre)
+        if cost > self._centre_cost:
+            self._centre, self._centre_cost = distribution, cost
+
+
+def _cutoff(search: Search) -> float:
+    return search.beta - CUTOFF * search.tolerance
+
+
+def _work_of_a_pivot(search: Search) -> float:
+    return 10 + search.n * search.size / 1000

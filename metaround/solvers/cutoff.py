@@ -1,0 +1,73 @@
+"""Asking HiGHS whether any solution is below a cutoff, which is easier than to find the best."""
+
+from typing import Any
+
+import numpy as np
+
+from metaround.arrays import Vector
+from metaround.polytope import Polytope
+from metaround.proofs import Budget, Proof
+from metaround.solvers.highs import LinearSolver, Status, run
+
+OPTIONS = {
+    "mip_detect_symmetry": False,
+    "mip_pscost_minreliable": 0,
+    "mip_allow_restart": False,
+    "mip_allow_cut_separation_at_nodes": False,
+}
+"""These pay only in larger trees than a proof needs. HiGHS's heuristics stay on: they often find in
+milliseconds what would take the tree a hundred times as long."""
+
+_LOOKS_AFTER_A_FIND = 8
+"""The solver goes on at least this long, as its next solutions are often much better."""
+
+_WORK_TO_START = 2000
+
+_WIDEST = 1e3
+"""A solver's bound is good to 1e-10 of the largest cost, so to 1e-7 of a total this far below."""
+
+
+def work_of_a_node(polytope: Polytope) -> int:
+    return int(100 + polytope.matrix.nnz / 2 + sum(polytope.matrix.shape))
+
+
+def without_blur(polytope: Polytope, cost: Vector, total: float) -> Vector | None:
+    """Costs under which no solution is dearer, and of which none hides a `total` from a solver.
+
+    None if there are no such costs, as beside a huge gain.
+    """
+    limit = _WIDEST * total
+    lowered = np.where(polytope.lower[: len(cost)] >= 0, np.minimum(cost, limit), cost)
+    return lowered if np.abs(lowered).max(initial=0.0) <= limit else None
+
+
+def settle(mip: LinearSolver, cost: Vector, start: Vector, cutoff: float, budget: Budget) -> Proof:
+    """Run until a point is below `cutoff`, or the bound is not, or the budget is spent.
+
+    The point is HiGHS's own, and may only look like a solution.
+    """
+    exponent = mip.set_cost(cost)
+    goal = np.ldexp(cutoff, exponent)
+    model, work, looks = mip.model, work_of_a_node(mip.polytope), 0
+    budget.left -= _WORK_TO_START + 10 * work
+
+    def look(event: Any) -> None:
+        """HiGHS calls this at fixed places of its search, about twice a node."""
+        nonlocal looks
+        looks += 1
+        budget.left -= work
+        now = event.data_out
+        has_found = now.mip_primal_bound < goal and looks >= _LOOKS_AFTER_A_FIND
+        event.interrupt(bool(has_found or now.mip_dual_bound >= goal or budget.left <= 0))
+
+    model.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
+    model.cbMipInterrupt.subscribe(look)
+    try:
+        status = run(model, integer=True)
+    finally:
+        if not model.abandoned:
+            model.cbMipInterrupt.clear()
+    if status not in (Status.kOptimal, Status.kInterrupt, Status.kTimeLimit):
+        mip.require_answer(status, cost)
+    point = mip.values() if model.getSolution().value_valid else start
+    return Proof(point, float(np.ldexp(model.getInfo().mip_dual_bound, -exponent)))
