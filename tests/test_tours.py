@@ -9,6 +9,7 @@ from scipy.spatial.distance import pdist
 
 import metaround as mr
 from examples.tours import read_lengths, tours
+from metaround.relaxation.nearby import nearby
 
 CITIES = 8
 LENGTHS = pdist(np.random.default_rng(0).random((CITIES, 2)))
@@ -75,3 +76,24 @@ def test_a_learner_repeats_and_resumes_whatever_others_asked(name, problem, tmp_
 def test_the_published_bounds(name, held_karp, data):
     lengths = read_lengths(data / "graphs" / f"{name}.tsp")
     assert lengths @ tours(lengths).relaxation.minimize(lengths) == pytest.approx(held_karp)
+
+
+def test_a_point_with_few_decimals_is_moved_into_the_set(problem, listed):
+    found = []
+    for loss in LOSSES:
+        x = problem.relaxation.project(-3 * loss).round(2)
+        near, truth = (nearby(x, 0.005, r, nonnegative=True) for r in (problem.relaxation, listed))
+        assert (near is None) == (truth is None)
+        if near is not None:
+            assert listed.contains(near) and np.abs(near - x).max() <= 0.005 + 1e-12
+            assert np.linalg.norm(near - x) <= np.linalg.norm(truth - x) + 1e-7
+            assert not near[x == 0].any()
+        found.append(near is not None and not listed.contains(x))
+    assert any(found)
+    assert nearby(0.9 * x, 0.005, problem.relaxation, nonnegative=True) is None
+
+
+def test_the_entropic_projection(problem, listed):
+    lazy, truth = (r.region.entropic_projector(1e-10) for r in (problem.relaxation, listed))
+    for loss in LOSSES:
+        assert lazy(-30 * loss) == pytest.approx(truth(-30 * loss), abs=1e-6)

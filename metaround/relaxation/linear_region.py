@@ -51,6 +51,12 @@ class LinearRegion(ListedRegion):
 
         return EuclideanProjector(self.polytope)
 
+    def entropic_projector(self, tolerance: float) -> Projector | None:
+        from metaround.relaxation.projection import EntropicProjector
+
+        polytope = self.polytope
+        return None if polytope.has_auxiliaries else EntropicProjector(polytope, tolerance)
+
     def violation(self, x: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
         polytope = self.polytope
         return polytope.broken_bound(x, describe, tolerance) or polytope.broken_row(

@@ -8,8 +8,10 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from metaround.arrays import Vector
+from metaround.errors import InfeasibleError
 from metaround.polytope import Polytope
 from metaround.relaxation import Relaxation
+from metaround.relaxation.region import Region
 from metaround.solvers.clarabel import is_solved
 from metaround.solvers.quadratic import QuadraticSolver
 
@@ -22,6 +24,8 @@ def nearby(x: Vector, radius: float, relaxation: Relaxation, *, nonnegative: boo
 
     Return None if there is none. `nonnegative` says that no point has a negative entry.
     """
+    if relaxation.separate is not None:
+        return _by_cuts(x, radius, relaxation.region)
     if (polytope := relaxation.polytope) is None:
         # Pulled well below their bound, the zeros take no part in the move.
         pulled = np.where(x, x, -1.0) if nonnegative else x
@@ -39,6 +43,17 @@ def nearby(x: Vector, radius: float, relaxation: Relaxation, *, nonnegative: boo
             near[support] = found
             return near
     return None
+
+
+def _by_cuts(x: Vector, radius: float, region: Region) -> Vector | None:
+    from metaround.relaxation.separated_region import SeparatedRegion  # It loads cvxpy.
+
+    assert isinstance(region, SeparatedRegion)
+    reach = np.where(x, radius, 0.0)
+    try:
+        return region.between(x - reach, x + reach).projector()(x)
+    except InfeasibleError:
+        return None
 
 
 def _by_least_squares(x: Vector, radius: float, polytope: Polytope) -> Vector | None:

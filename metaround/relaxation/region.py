@@ -89,6 +89,13 @@ class Region(ABC):
     def polished(self, c: Vector) -> Vector:
         """The solution that `c` is but for a solver's noise, if it is nearly any."""
 
+    def entropic_projector(self, tolerance: float) -> Projector | None:
+        """As `projector`, in relative entropy and from the logarithm of a point; None if it cannot.
+
+        Its answers may miss a constraint by `tolerance`.
+        """
+        return None
+
     def to_cvxpy(self) -> tuple[Any, list[Any]]:
         """A new, flat cvxpy variable, and constraints under which it ranges over the set."""
         raise MetaroundError("This relaxation is not a polytope. Use its own cvxpy model.")

@@ -57,11 +57,28 @@ class SeparatedRegion(Region):
         return _CuttingSolver(self)
 
     def projector(self) -> Projector:
-        return _CuttingProjector(self)
+        return _CuttingProjector(self, lambda listed: listed.projector())
+
+    def entropic_projector(self, tolerance: float) -> Projector | None:
+        if self.listed.entropic_projector(tolerance) is None:
+            return None
+
+        def over(listed: ListedRegion) -> Projector:
+            # `separate` is owed a point that meets the known rows closely.
+            projector = listed.entropic_projector(min(tolerance, ROW_TOLERANCE))
+            assert projector is not None
+            return projector
+
+        return _CuttingProjector(self, over)
+
+    def between(self, lower: Vector, upper: Vector) -> "SeparatedRegion":
+        """The part of the region within these bounds."""
+        bounds = replace(no_cuts(self.n), lower=lower, upper=upper)
+        return SeparatedRegion(self.listed.within(bounds), self.separator)
 
     def optimum(self, cost: Vector, closed: Indices) -> Vector:
-        part = self.listed.within(no_cuts(self.n).holding(closed, 0.0))
-        return SeparatedRegion(part, self.separator).solver().minimize(cost)
+        bounds = no_cuts(self.n).holding(closed, 0.0)
+        return self.between(bounds.lower, bounds.upper).solver().minimize(cost)
 
     def violation(self, x: Vector, describe: Callable[[int], str], tolerance: float) -> str | None:
         if reason := self.listed.violation(x, describe, tolerance):
@@ -157,11 +174,14 @@ class _CuttingSolver:
 
 
 class _CuttingProjector(Projector):
-    """Keeps the cuts that its last answers needed. They are part of its `memory`."""
+    """Keeps the cuts that its last answers needed. They are part of its `memory`.
 
-    def __init__(self, region: SeparatedRegion) -> None:
-        self._region = region
-        self._cuts, self._projector = no_cuts(region.n), region.listed.projector()
+    `over` makes the projector for the constraints that are known.
+    """
+
+    def __init__(self, region: SeparatedRegion, over: Callable[[ListedRegion], Projector]) -> None:
+        self._region, self._over = region, over
+        self._cuts, self._projector = no_cuts(region.n), over(region.listed)
 
     def __call__(self, y: Vector, /) -> Vector:
         x, rounds = self._projector(y), 0
@@ -177,7 +197,7 @@ class _CuttingProjector(Projector):
 
     def resume(self, memory: Vector) -> None:
         cuts, multipliers = unpacked(memory, self._region.n)
-        projector = self._region.listed.within(cuts).projector()
+        projector = self._over(self._region.listed.within(cuts))
         projector.resume(multipliers)
         self._cuts, self._projector = cuts, projector
 
@@ -188,7 +208,7 @@ class _CuttingProjector(Projector):
 
     def _change_cuts(self, kept: Indices, new: Polytope) -> None:
         cuts = intersection(only_rows(self._cuts, kept), new)
-        projector = self._region.listed.within(cuts).projector()
+        projector = self._over(self._region.listed.within(cuts))
         if len(multipliers := self._projector.memory()):  # Those of the cuts come last.
             listed, old = np.split(multipliers, [len(multipliers) - len(self._cuts.row_lower)])
             projector.resume(np.concatenate([listed, old[kept], np.zeros(len(new.row_lower))]))

@@ -104,4 +104,4 @@ def _move_inside(rows: Polytope, x: Vector, lower: Vector, upper: Vector) -> Vec
     squares = np.bincount(inward.row, slopes**2, len(rows.row_lower))
     wanted = rows.excess(rows.activity(x)) + _NUDGE * row_sizes(rows, x)
     steps = wanted / np.where(squares, squares, 1.0)
-    return np.bincount(inward.col, slopes * steps[inward.row], len(x))
+    return np.bincount(inward.col, slopes * steps[inward.row], len(x)).astype(np.float64)
