@@ -1,6 +1,7 @@
 """Lotteries whose mean equals a multiple of x."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import cvxpy as cp
@@ -11,9 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metaround as mr
+from metaround.api.tight import tight_lottery
 from metaround.cli import main
+from metaround.clock import time_left
 from metaround.rounding import tight
-from tests.truth import best_beta, instances, random_matrix, solutions_of
+from tests.truth import best_beta, instances, point_in, random_matrix, solutions_of
 
 DEPOTS = str(Path(__file__).parent.parent / "examples/depots.csv")
 HALF = np.full(3, 0.5)
@@ -224,3 +227,39 @@ def test_the_command_takes_a_scale_or_none():
     result = json.loads(round_with(DEPOTS, "--tight", "1.5", "--json").stdout)
     assert result["tight"] and list(result["mean"].values()) == exactly([0.75] * 5)
     assert "before --tight" in round_with("--tight", DEPOTS).stderr
+
+
+@pytest.mark.parametrize(
+    ("bound", "runs", "ending"),
+    [
+        (0.668, 1, "and no lottery has a beta above 0.668. Ask for a lower scale."),
+        (0.7, 2, "above 0.7. Ask for a lower scale, or use a better oracle."),
+        (None, 2, "no bound on beta is proven. Ask for a lower scale, or use a better oracle."),
+    ],
+)
+def test_a_near_miss_is_tried_again_unless_the_bound_rules_it_out(bound, runs, ending):
+    problem, asked = mr.SetPacking(PAIRS), []
+
+    def rounding(eps, target):
+        asked.append(eps)
+        return replace(mr.metaround(HALF, problem), bound=bound)
+
+    with pytest.raises(mr.MetaroundError) as refusal:
+        tight_lottery(rounding, problem, 0.67, 0.01, None)
+    assert str(refusal.value).endswith(ending) and len(asked) == runs
+
+
+def test_the_search_leaves_a_part_of_the_time_limit(triangle):
+    left = []
+    mr.metaround(
+        HALF, triangle, tight=True, time_limit=1e6, callback=lambda _: left.append(time_left())
+    )
+    assert left[0] == pytest.approx(8e5, rel=0.01)
+
+
+def test_a_scale_that_only_a_finer_search_reaches():
+    rng = np.random.default_rng(2)
+    problem = mr.SetPacking(matrix := random_matrix(rng, 60, 45, 3))
+    x, greedy = point_in(rng, matrix, -1), problem.oracle("greedy")
+    scale = 1.001 * mr.metaround(x, greedy).beta
+    assert mean_of(mr.metaround(x, greedy, tight=scale)) == exactly(scale * x)
