@@ -10,11 +10,13 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 import metaround as mr
 from metaround.api.tight import tight_lottery
 from metaround.cli import main
 from metaround.clock import time_left
+from metaround.mixture import Mixture
 from metaround.rounding import tight
 from tests.truth import best_beta, instances, point_in, random_matrix, solutions_of
 
@@ -102,7 +104,7 @@ def test_a_packing_drops_what_it_used_where_x_is_0():
 def test_general_integers_keep_to_their_bounds():
     c = cp.Variable(3, integer=True)
     x = np.array([3.5, 1.25, 0.5])
-    bag = mr.Model(mr.Relaxation(c, [c >= [1, 0, 0], c <= 6, [2, 3, 4] @ c <= 13]), sense="max")
+    bag = mr.Model(mr.Relaxation(c, [c >= [0.5, 0, 0], c <= 6, [2, 3, 4] @ c <= 13]), sense="max")
     lottery = mr.metaround(x, bag, tight=0.4)
     assert mean_of(lottery) == exactly(0.4 * x)
     lottery.verify(bag)
@@ -259,7 +261,30 @@ def test_the_search_leaves_a_part_of_the_time_limit(triangle):
 
 def test_a_scale_that_only_a_finer_search_reaches():
     rng = np.random.default_rng(2)
-    problem = mr.SetPacking(matrix := random_matrix(rng, 60, 45, 3))
-    x, greedy = point_in(rng, matrix, -1), problem.oracle("greedy")
-    scale = 1.001 * mr.metaround(x, greedy).beta
-    assert mean_of(mr.metaround(x, greedy, tight=scale)) == exactly(scale * x)
+    problem = mr.SetPacking(matrix := random_matrix(rng, 14, 12, 3))
+    x, solutions = point_in(rng, matrix, -1), solutions_of(matrix, -1)
+    oracle = problem.oracle(lambda gain: solutions[np.argmax(solutions @ gain)])
+    best, coarse = best_beta(solutions, x, -1), {"eps": 0.5, "method": "softboost"}
+    assert mr.metaround(x, oracle, **coarse).beta < 0.999 * best
+    assert mean_of(mr.metaround(x, oracle, tight=best, **coarse)) == exactly(best * x)
+
+
+def test_rounding_noise_leaves_no_slivers_and_no_gaps():
+    lottery = mr.metaround(np.full(9, 1 / 9), mr.SetPacking(np.ones((1, 9))), tight=True)
+    assert len(lottery.weights) == 9
+    x = np.array([0.5, 0.5 + 1e-7, 0.5 - 1e-7])
+    lottery = mr.metaround(x, mr.SetPacking(np.eye(3)), tight=1)
+    assert mean_of(lottery) == exactly(x)
+    with pytest.raises(mr.MetaroundError, match="not tight"):
+        replace(lottery, point=np.full(3, 0.5)).verify()
+
+
+def test_cuts_that_only_noise_parts_are_one_cut():
+    x = [0.3, 0.1 + 0.2]
+    assert len(mr.metaround(x, mr.SetPacking(np.eye(2)), tight=1).weights) == 2
+
+
+def test_a_coordinate_at_its_upper_bound_is_in_even_the_rarest_solution():
+    found = Mixture(csr_array(np.eye(2)), np.array([1 - 1e-14, 1e-14]))
+    made = tight.tightened(found, np.array([1.5, 1e-14]), False, mr.SetCover([[1, 1]]))
+    assert made.solutions.toarray().tolist() == [[1, 0], [1, 1]]
