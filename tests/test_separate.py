@@ -15,7 +15,7 @@ import metaround as mr
 from metaround.clock import OutOfTimeError, time_budget
 from metaround.relaxation import separated_region, separator
 from metaround.relaxation.cut_reader import CutReader
-from metaround.solvers.highs import UnboundedError
+from metaround.solvers.highs import LinearSolver, UnboundedError
 
 N = 5
 SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=N)))
@@ -49,8 +49,8 @@ FORMS = {
     "a vector": lambda x, p: [SIGNS[SIGNS @ p > 0.9] @ x <= 1] if np.abs(p).sum() > 1 else [],
     "a generator": lambda x, p: (cp.NonNeg(1 - s @ x) for s in SIGNS if s @ p > 1),
     "all, broken or not": lambda x, p: [SIGNS @ x <= 1],
-    "tiny numbers": lambda x, p: [1e-9 * SIGNS[(SIGNS @ p).argmax()] @ x <= 1e-9],
-    "huge numbers": lambda x, p: [1e12 * SIGNS[(SIGNS @ p).argmax()] @ x <= 1e12],
+    "tiny numbers": lambda x, p: [1e-14 * SIGNS[(SIGNS @ p).argmax()] @ x <= 1e-14],
+    "huge numbers": lambda x, p: [1e16 * SIGNS[(SIGNS @ p).argmax()] @ x <= 1e16],
     "twice": lambda x, p: 2 * diamond_cuts(x)(p),
     "without end": lambda x, p: itertools.cycle(diamond_cuts(x)(p)),
 }
@@ -160,6 +160,40 @@ def test_the_function_sees_only_points_that_meet_the_listed_rules():
     lazy = mr.Relaxation(x, [cp.sum(x) <= 1], separate=lambda point: seen.append(point) or [])
     assert not lazy.contains([1, 1]) and lazy.contains([-1e-9, 1])
     assert np.array_equal(seen, [[0, 1]])
+
+
+def test_a_nudge_makes_no_entry_negative():
+    x, seen = cp.Variable(3, nonneg=True), []
+    lazy = mr.Relaxation(x, separate=lambda point: seen.append(point) or cp.sum(x) <= 0.3)
+    assert lazy.contains([0.1, 0.2, 0])
+    assert len(seen) == 2 and np.min(seen) == 0
+
+
+def test_a_solver_keeps_its_cuts_until_it_is_reset():
+    x, seen = cp.Variable(N, bounds=[-2, 2]), []
+    lazy = mr.Relaxation(x, separate=lambda point: seen.append(point) or diamond_cuts(x)(point))
+    solver, calls = lazy.region.solver(), []
+    for reset in (False, False, True):
+        seen.clear()
+        if reset:
+            solver.reset()
+        solver.minimize(POINTS[0])
+        calls.append(len(seen))
+    assert calls[0] == calls[2] > calls[1] == 1
+
+
+def test_a_solver_that_breaks_a_cut_is_not_asked_for_ever(monkeypatch):
+    monkeypatch.setattr(LinearSolver, "minimize", lambda solver, cost: np.ones(N))
+    x = cp.Variable(N)
+    with pytest.raises(mr.MetaroundError, match="cannot keep to what it was given"):
+        mr.Relaxation(x, separate=diamond_cuts(x)).minimize(POINTS[0])
+
+
+def test_the_time_limit_stops_a_long_generator():
+    x = cp.Variable(1)
+    lazy = mr.Relaxation(x, separate=lambda point: itertools.repeat(x[0] <= 5))
+    with pytest.raises(OutOfTimeError), time_budget(0):
+        lazy.contains([0])
 
 
 def test_tolerance_and_the_reason():

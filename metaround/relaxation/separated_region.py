@@ -153,11 +153,12 @@ class _CuttingSolver:
             rounds += 1
 
     def _add(self, cuts: Polytope) -> None:
-        self._cuts = intersection(self._cuts, cuts)
+        known = intersection(self._cuts, cuts)
         if isinstance(self._solver, LinearSolver):
             self._solver.extend(intersection(self._solver.polytope, cuts))
         else:
-            self._solver = self._region.listed.within(self._cuts).solver()
+            self._solver = self._region.listed.within(known).solver()
+        self._cuts = known
 
     def _far_cuts(self, cost: Vector, rounds: int) -> Polytope | None:
         """The cuts of the best point in a box, which grows until there are any."""
