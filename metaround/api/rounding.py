@@ -130,8 +130,11 @@ def metaround(
                 "'cover' or 'pack'."
             )
         from metaround.api.exact import exact_lottery
+        from metaround.api.nearest import nearest_lottery
 
         chosen = None if oracle is bound.problem else bound
+        if mode == "nearest":
+            return nearest_lottery(x, bound.problem, chosen, method, slack, run, eps, target)
         return exact_lottery(x, bound.problem, chosen, method, slack, run)
 
 

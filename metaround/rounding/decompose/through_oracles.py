@@ -6,38 +6,47 @@ The oracle is asked at the loss ℓ = mean - x. If even its answer costs more th
 then ℓ separates x from the solutions (Wolfe, 1976).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Vector
-from metaround.errors import InfeasibleError
 from metaround.mixture import Mixture
 from metaround.problem import ProblemOracle
 from metaround.rounding.decompose.approach import ARRIVED, Approach
+from metaround.rounding.decompose.cheapest_first import CheapestFirst, Demands, find
 from metaround.rounding.decompose.direct import NEAR
 from metaround.rounding.decompose.separation import Inequality, separate
 from metaround.rounding.run import Run
-from metaround.support import OnSupport, StrayError
+from metaround.support import OnSupport
+
+DEMANDS = Demands(worthwhile=0.1, ruled_out=0.9)
+"""If x has a lottery, some solution is as cheap as x. A proof that none is nearly so is easy."""
 
 
 class ExactSearch:
     """Decomposes a point through `oracles`, of which the most thorough comes last.
 
     The mean may lie up to `radius` from `given`, the point as it was typed. Solutions without
-    negative entries must avoid its zeros.
+    negative entries must avoid its zeros. If `may_search`, the search stands in for a MIP solver.
     """
 
     def __init__(
-        self, given: Vector, radius: float, oracles: Sequence[ProblemOracle], run: Run
+        self,
+        given: Vector,
+        radius: float,
+        oracles: Sequence[ProblemOracle],
+        run: Run,
+        *,
+        may_search: bool,
     ) -> None:
         self._given, self._radius, self._run = given, radius, run
+        self._declared, self._searches = oracles, may_search and oracles[-1].is_solver
         self._oracles = [run.counting(oracle.checked()) for oracle in oracles]
         nonnegative = oracles[0].problem.nonnegative
         self._support = np.flatnonzero(given) if nonnegative else np.arange(len(given))
-        self._finders = [partial(_find, OnSupport(each, self._support)) for each in self._oracles]
 
     def solve(self, x: Vector) -> Mixture | Inequality | None:
         """A lottery for `x`, or failing that for a point near enough; else what stands between."""
@@ -61,9 +70,21 @@ class ExactSearch:
             self._run.report(1 + float(excess.max(initial=0.0)))
 
         listened_to = self._run.callback is not None
-        approach.run(
-            self._finders, hopeless, patience=patience, report=report if listened_to else None
+        approach.pursue(
+            self._step(approach),
+            hopeless,
+            patience=patience,
+            report=report if listened_to else None,
         )
+
+    def _step(self, approach: Approach) -> Callable[[], bool]:
+        support, run = self._support, self._run
+        if self._searches and len(support):
+            return CheapestFirst(
+                approach, self._declared, support, run, DEMANDS, may_search=True
+            ).step
+        finders = [partial(find, OnSupport(each, support)) for each in self._oracles]
+        return partial(approach.step, finders)
 
     def _is_near(self, approach: Approach) -> bool:
         if not approach.started or approach.error <= NEAR:
@@ -76,15 +97,3 @@ class ExactSearch:
         index = self._support[part.indices].astype(np.int32)
         shape = (len(weights), len(self._given))
         return Mixture(csr_array((part.data, index, part.indptr), shape=shape), weights)
-
-
-def _find(oracle: OnSupport, loss: Vector) -> Vector | None:
-    """A cheap solution, or None if the oracle cannot keep to the support."""
-    try:
-        return oracle.price(loss)
-    except StrayError:
-        return None
-    except InfeasibleError:
-        if oracle.leaves_out:
-            return None
-        raise

@@ -1,0 +1,200 @@
+"""Steps towards x that ask the pool first, then the quick oracles, and a solver last.
+
+Under the loss ℓ = mean - x, the mean costs ‖ℓ‖² more than x. A solution's *progress* is the part
+of that difference which it saves:
+
+    progress(c) = ℓ·(mean - c) / ℓ·(mean - x).
+
+Any progress brings the mean nearer (Wolfe, 1976). If no solution makes more progress than p, then
+no lottery's mean is nearer to x than (1 - p)·‖ℓ‖. So a solver need not find the cheapest solution.
+It is asked only whether one makes a given progress.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from metaround.arrays import Indices, Vector
+from metaround.clock import OutOfTimeError, time_left
+from metaround.errors import InfeasibleError
+from metaround.problem import ProblemOracle
+from metaround.proofs import Budget, Proof
+from metaround.rounding.decompose.approach import Approach
+from metaround.rounding.decompose.box import Box
+from metaround.rounding.run import Run
+from metaround.solvers.highs import UnboundedError
+from metaround.support import OnSupport, StrayError
+
+POOL_PART = 0.5
+"""A known solution must make this part of the progress of the last new one. Steps are not free."""
+
+ASKS = 3
+"""The search is asked so often before the solver is, since each call starts from other places."""
+
+_LEAST_PROGRESS = 1e-9
+_WORK_OF_A_STEP, _WORK_OF_AN_ASK = 100, 3  # The second is for each coordinate.
+
+
+class Demands(NamedTuple):
+    """The least progress that is worth a step, and the progress that a proof must rule out."""
+
+    worthwhile: float
+    ruled_out: float
+
+
+class CheapestFirst:
+    """Takes the steps of `approach`, whose x has the coordinates `support`.
+
+    The most thorough of the `oracles` comes last. If that is the MIP solver and `may_search`, the
+    search stands in for it. The search and the proofs may each spend `work` between two renewals.
+    """
+
+    def __init__(
+        self,
+        approach: Approach,
+        oracles: Sequence[ProblemOracle],
+        support: Indices,
+        run: Run,
+        demands: Demands,
+        *,
+        may_search: bool,
+        work: float = np.inf,
+    ) -> None:
+        *quick, thorough = oracles
+        self._problem, self._is_exact = thorough.problem, thorough.exact
+        self._proves = may_search and thorough.is_solver
+        if self._proves:
+            thorough = self._problem.oracle("search")
+        checked = [run.counting(oracle.checked()) for oracle in (*quick, thorough)]
+        *self._quick, self._thorough = (OnSupport(each, support) for each in checked)
+        self._is_ours = checked[-1].routine is not None
+        self._approach, self._support, self._run = approach, support, run
+        self._demands, self._work = demands, work
+        self._box: Box | None = None
+        self._last_progress = np.inf
+        self.renew()
+
+    def renew(self) -> None:
+        self._searching, self._proving = Budget(self._work), Budget(self._work)
+
+    def step(self) -> bool:
+        """Bring the mean nearer or raise the bound, and say whether the mean came nearer."""
+        approach = self._approach
+        if not approach.started:
+            return self._start()
+        loss, worthwhile = approach.loss(), self._demands.worthwhile
+        self._searching.left -= _WORK_OF_A_STEP + approach.size * len(loss) / 200
+
+        # 1. The pool.
+        known = approach.cheapest_known(loss)
+        needed = max(POOL_PART * self._last_progress, worthwhile)
+        if self._progress(known, loss) > needed and approach.take(known, loss):
+            return True
+
+        # 2. The quick oracles and the search.
+        for oracle in self._stand_ins():
+            self._searching.left -= _WORK_OF_AN_ASK * len(loss)
+            if self._take(self._found_by(oracle, loss), loss, worthwhile):
+                return True
+        if self._take(known, loss, worthwhile):
+            return True
+
+        # 3. The thorough oracle.
+        if (came_nearer := self._settle(loss)) or time_left() > 0:
+            return came_nearer
+        raise OutOfTimeError
+
+    def _start(self) -> bool:
+        approach = self._approach
+        finders = [partial(find, oracle) for oracle in (*self._quick, self._thorough)]
+        if approach.step(finders) and self._is_ours:
+            furthest = float(np.abs(approach.offset).max(initial=0.0))
+            self._box = Box.if_needed(self._problem, approach.x, self._support, furthest, self._run)
+        return approach.started
+
+    def _stand_ins(self) -> list[OnSupport]:
+        if self._searching.left <= 0:
+            return []
+        if not self._thorough.proves:
+            return self._quick
+        search = self._thorough if self._box is None else self._box.oracle
+        return [*self._quick, *[search] * (1 if search.compiled is None else ASKS)]
+
+    def _found_by(self, oracle: OnSupport, loss: Vector) -> Vector | None:
+        try:
+            return find(oracle, loss)
+        except UnboundedError:
+            return None
+
+    def _settle(self, loss: Vector) -> bool:
+        """Note a bound under `loss`, and take in the solution that is found on the way."""
+        approach = self._approach
+        if self._proving.left <= 0:
+            return False
+        try:
+            solution, bound = self._proof(loss)
+        except UnboundedError:
+            if self._box is None:
+                raise
+            return self._step_in_box(loss)
+        approach.note(loss, bound - approach.cost_of_x(loss))
+        if self._box is None or self._box.holds(solution):
+            return self._take(solution, loss, self._least_from_thorough)
+        return bound < self._cutoff(loss, self._demands.ruled_out) and self._step_in_box(loss)
+
+    @property
+    def _least_from_thorough(self) -> float:
+        return _LEAST_PROGRESS if self._is_exact else self._demands.worthwhile
+
+    def _proof(self, loss: Vector) -> Proof:
+        if self._proves:
+            cutoff = self._cutoff(loss, self._demands.ruled_out)
+            return self._thorough.prove(loss, cutoff, self._proving)
+        if self._thorough.proves:  # The search was chosen alone, and has just been asked.
+            return Proof(self._approach.cheapest_known(loss), -np.inf)
+        solution = self._thorough.price(loss)
+        is_cheapest = self._is_exact and time_left() > 0
+        return Proof(solution, float(loss @ solution) if is_cheapest else -np.inf)
+
+    def _step_in_box(self, loss: Vector) -> bool:
+        """The cheapest solution is far away, or there is none. Take one from the box instead."""
+        box = self._box
+        while box is not None and self._proving.left > 0 and time_left() > 0:
+            self._box = box
+            if box.oracle.proves:
+                cutoff = self._cutoff(loss, _LEAST_PROGRESS)
+                solution = box.oracle.prove(loss, cutoff, self._proving).solution
+            else:
+                solution = box.oracle.price(loss)
+            if self._take(solution, loss, _LEAST_PROGRESS):
+                return True
+            box = box.widened()
+        return False
+
+    def _take(self, solution: Vector | None, loss: Vector, needed: float) -> bool:
+        if solution is None or (progress := self._progress(solution, loss)) <= needed:
+            return False
+        self._last_progress = progress
+        return self._approach.take(solution, loss)
+
+    def _progress(self, solution: Vector, loss: Vector) -> float:
+        return 1 - self._approach.excess(solution, loss) / float(loss @ self._approach.offset)
+
+    def _cutoff(self, loss: Vector, progress: float) -> float:
+        """The cost of a solution that makes this `progress`."""
+        approach = self._approach
+        return approach.cost_of_x(loss) + (1 - progress) * float(loss @ approach.offset)
+
+
+def find(oracle: OnSupport, loss: Vector) -> Vector | None:
+    """A cheap solution, or None if the oracle cannot keep to the support."""
+    try:
+        return oracle.price(loss)
+    except StrayError:
+        return None
+    except InfeasibleError:
+        if oracle.leaves_out:
+            return None
+        raise
