@@ -42,7 +42,7 @@ def exact_lottery(
         signed_oracles(problem, oracle, "exact")
     if (point := attainable(given, radius, problem)) is None:
         reason = outside(given, problem, problem.relaxation.violation(given) or "")
-        raise outside_error(given, problem.relaxation, reason, form)
+        raise outside_error(given, problem, reason, form)
 
     found = decompose_directly(problem.decomposer, point, run) if method == "auto" else None
     if found is None:

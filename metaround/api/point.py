@@ -11,6 +11,7 @@ from metaround.oracle import CheckedOracle
 from metaround.problem import Problem
 from metaround.relaxation import TOLERANCE
 from metaround.relaxation.nearby import INSIDE, nearby
+from metaround.rounding.decompose.refusal import offer_of_nearest
 from metaround.support import StrayError
 
 
@@ -73,9 +74,10 @@ def attainable(x: Vector, radius: float, problem: Problem) -> Vector | None:
 
 
 @contextmanager
-def explaining_zeros(x: Vector, oracle: CheckedOracle) -> Iterator[None]:
+def explaining_zeros(x: Vector, problem: Problem, oracle: CheckedOracle) -> Iterator[None]:
     """Say what to do if a cover of `x` fails because solutions need a coordinate where it is 0."""
     remedy = "Give slack, such as 0.01, to round x + slack instead."
+    remedy += offer_of_nearest(problem)
     try:
         yield
     except StrayError as error:

@@ -34,7 +34,7 @@ def scaled_lottery(
     if mode == "pack":
         point, found = pack(given, checked, method, eps, run, target)
     else:
-        with explaining_zeros(point, checked):
+        with explaining_zeros(point, problem, checked):
             found = Search(point, 1.0, checked, eps, run, target).solve(method)
     return Lottery(
         point,

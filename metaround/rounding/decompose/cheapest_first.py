@@ -30,11 +30,15 @@ from metaround.support import OnSupport, StrayError
 POOL_PART = 0.5
 """A known solution must make this part of the progress of the last new one. Steps are not free."""
 
-ASKS = 3
-"""The search is asked so often before the solver is, since each call starts from other places."""
+FEWEST_ASKS, MOST_ASKS = 3, 100
+"""The search is asked so often before the solver is. The dearer the last proof, the more often."""
+
+RESERVE = 0.5
+"""This part of a budget for proofs is kept for the bound, as proofs that find more give none."""
 
 _LEAST_PROGRESS = 1e-9
-_WORK_OF_A_STEP, _WORK_OF_AN_ASK = 100, 3  # The second is for each coordinate.
+_WORK_OF_A_STEP, _WORK_OF_AN_ASK = 100, 10  # The second is for each coordinate.
+_ENDLESS = 1e15  # Work that is never used up, but from which a unit can still be taken.
 
 
 class Demands(NamedTuple):
@@ -71,12 +75,13 @@ class CheapestFirst:
         *self._quick, self._thorough = (OnSupport(each, support) for each in checked)
         self._is_ours = checked[-1].routine is not None
         self._approach, self._support, self._run = approach, support, run
-        self._demands, self._work = demands, work
+        self._demands, self._work = demands, min(work, _ENDLESS)
         self._box: Box | None = None
-        self._last_progress = np.inf
+        self._last_progress, self._asks = np.inf, FEWEST_ASKS
         self.renew()
 
     def renew(self) -> None:
+        """Start the budgets afresh."""
         self._searching, self._proving = Budget(self._work), Budget(self._work)
 
     def step(self) -> bool:
@@ -120,7 +125,7 @@ class CheapestFirst:
         if not self._thorough.proves:
             return self._quick
         search = self._thorough if self._box is None else self._box.oracle
-        return [*self._quick, *[search] * (1 if search.compiled is None else ASKS)]
+        return [*self._quick, *[search] * (1 if search.compiled is None else self._asks)]
 
     def _found_by(self, oracle: OnSupport, loss: Vector) -> Vector | None:
         try:
@@ -150,13 +155,27 @@ class CheapestFirst:
 
     def _proof(self, loss: Vector) -> Proof:
         if self._proves:
-            cutoff = self._cutoff(loss, self._demands.ruled_out)
-            return self._thorough.prove(loss, cutoff, self._proving)
+            return self._prove(loss)
         if self._thorough.proves:  # The search was chosen alone, and has just been asked.
             return Proof(self._approach.cheapest_known(loss), -np.inf)
         solution = self._thorough.price(loss)
         is_cheapest = self._is_exact and time_left() > 0
         return Proof(solution, float(loss @ solution) if is_cheapest else -np.inf)
+
+    def _prove(self, loss: Vector) -> Proof:
+        budget, ruled_out = self._proving, self._demands.ruled_out
+        cutoff, before = self._cutoff(loss, ruled_out), budget.left
+        solution, bound = self._thorough.prove(loss, cutoff, budget)
+        asks = (before - budget.left) / (_WORK_OF_AN_ASK * len(loss))
+        self._asks = int(np.clip(asks, FEWEST_ASKS, MOST_ASKS))
+        budget.left -= self._asks * _WORK_OF_AN_ASK * len(loss)
+
+        # The budget will not last until the mean stands still. So settle for a bound at this loss.
+        while 0 < budget.left < RESERVE * self._work and bound < cutoff and time_left() > 0:
+            self._approach.note(loss, bound - self._approach.cost_of_x(loss))
+            cutoff = self._cutoff(loss, max(self._progress(solution, loss), 0.0) + ruled_out)
+            solution, bound = self._thorough.prove(loss, cutoff, budget)
+        return Proof(solution, bound)
 
     def _step_in_box(self, loss: Vector) -> bool:
         """The cheapest solution is far away, or there is none. Take one from the box instead."""

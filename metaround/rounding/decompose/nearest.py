@@ -20,11 +20,11 @@ from metaround.rounding.decompose.cheapest_first import CheapestFirst, Demands
 from metaround.rounding.decompose.direct import decompose_directly
 from metaround.rounding.run import Run
 
-PROOF_BUDGET = 3e6
-"""The work that a default call gives the solver without real progress: about three seconds."""
+PROOF_BUDGET = 2e7
+"""The work that a default call gives the solver without real progress: some ten seconds."""
 
 REAL_PROGRESS = 0.5
-"""The distance has to fall by this part of `eps` to renew the budget."""
+"""The budget is renewed once the distance is down to this part. It may be on its way to 0."""
 
 WORTHWHILE = 0.1
 """Quick answers count down to this part of `eps`. The nearer the mean, the easier the proof."""
@@ -55,7 +55,7 @@ def nearest_through_oracles(
     def step() -> bool:
         nonlocal distance_at_renewal
         came_nearer, distance = steps.step(), approach.distance
-        if distance * (1 + REAL_PROGRESS * eps) < distance_at_renewal:
+        if distance < REAL_PROGRESS * distance_at_renewal:
             distance_at_renewal = distance
             steps.renew()
         if target is not None and distance <= target:

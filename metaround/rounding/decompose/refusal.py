@@ -6,20 +6,23 @@ from metaround.arrays import Vector
 from metaround.clock import time_left
 from metaround.coordinates import Coordinates, Form
 from metaround.errors import NoExactLotteryError
-from metaround.problem import ProblemOracle
-from metaround.relaxation import Relaxation
+from metaround.problem import Problem, ProblemOracle
 from metaround.rounding.decompose.separation import Inequality, separate_from_relaxation
 
 _TERMS_SHOWN = 12
+_NEAREST = " Mode 'nearest' gives the lottery whose mean is nearest to x."
 
 
-def outside_error(
-    x: Vector, relaxation: Relaxation, reason: str, form: Form
-) -> NoExactLotteryError:
+def offer_of_nearest(problem: Problem) -> str:
+    """A sentence to end a refusal with, or nothing if no oracle takes losses of any sign."""
+    return _NEAREST if any(problem.oracle(name).signed for name in problem.oracles) else ""
+
+
+def outside_error(x: Vector, problem: Problem, reason: str, form: Form) -> NoExactLotteryError:
     """For a point outside the relaxation, for the `reason` given in words."""
-    error = NoExactLotteryError(f"No exact lottery exists, as {reason}")
+    error = NoExactLotteryError(f"No exact lottery exists, as {reason}{offer_of_nearest(problem)}")
     error.proven = True
-    return _carrying(error, separate_from_relaxation(x, relaxation), x, form)
+    return _carrying(error, separate_from_relaxation(x, problem.relaxation), x, form)
 
 
 def out_of_reach_error(
@@ -38,7 +41,7 @@ def out_of_reach_error(
         message += ". That is no proof, as the time limit passed"
     natural = "cover" if oracle.problem.sense == "min" else "pack"
     advice = f" Mode {natural!r} may come within a factor." if oracle.problem.nonnegative else ""
-    error = NoExactLotteryError(f"{message}.{advice}")
+    error = NoExactLotteryError(f"{message}.{advice}{_NEAREST}")
     error.proven = proven
     return error if broken is None else _carrying(error, broken, x, form)
 
