@@ -16,6 +16,7 @@ from metaround.jit import inlined_kernel, kernel
 from metaround.jit.simd import WIDTH
 from metaround.local_search.tuning import (
     DENSE,
+    LONGEST,
     LONGEST_STRIDE,
     MOST_ENTRIES,
     MOST_STEPS,
@@ -35,7 +36,7 @@ RESTING_PLACES = 64
 _FAR = 1e100  # Stands for a side that is not there, as 0 times infinity is no number.
 
 # The places in `Memory.counts`.
-WALKS, FOUND, WALK_LENGTH = range(3)
+WALKS, FOUND, ENGINE_CALLS, FIRST_LENGTH, LAST_LENGTH = range(5)
 
 
 class Columns(NamedTuple):
@@ -68,7 +69,7 @@ class Rows(NamedTuple):
 class Memory(NamedTuple):
     """What one call leaves to the next."""
 
-    counts: Indices  # Of the walks taken, the solutions found, and the steps in a walk.
+    counts: Indices  # Of the walks, the solutions found, the engine's calls, and steps in a walk.
     fines: Vector  # For each unit by which a row is too low, and then too high; row after row.
     solutions: Vector  # The latest ones, each padded to whole blocks.
     z: Vector  # Where the last walk ended.
@@ -112,7 +113,7 @@ def laid_out(polytope: Polytope) -> Data:
     kept = min(max(REMEMBERED_ENTRIES // width, 2), REMEMBERED)
     z = np.zeros(width)
     z[:n] = np.zeros(n).clip(polytope.lower, polytope.upper)
-    counts = np.array([0, 0, _walk_length(by_rows)], np.int64)
+    counts = np.array([0, 0, 0, *_walk_lengths(by_rows)], np.int64)
     memory = Memory(counts, rows.unit.repeat(2), np.zeros(kept * width), z)
 
     moves = Moves(*np.zeros((5, _padded(len(change)))))
@@ -173,11 +174,13 @@ def _rows(polytope: Polytope, by_rows: csr_array, change: Vector) -> Rows:
     )
 
 
-def _walk_length(by_rows: csr_array) -> int:
+def _walk_lengths(by_rows: csr_array) -> tuple[int, int]:
+    """The steps of the first walks, and of the longest."""
     moves, lengths = max(by_rows.shape[1], 1), np.diff(by_rows.indptr).astype(np.float64)
     entries_per_step = moves / 8 + lengths @ lengths / moves
-    affordable = max(MOST_ENTRIES / entries_per_step, STEPS)
-    return int(min(STEPS + STEPS_PER_MOVE * moves, MOST_STEPS, affordable))
+    most = min(max(MOST_ENTRIES / entries_per_step, STEPS), MOST_STEPS)
+    first = STEPS + STEPS_PER_MOVE * moves
+    return int(min(first, most)), int(min(LONGEST * first, most))
 
 
 def _padded(n: int) -> int:

@@ -13,8 +13,16 @@ STEPS = 60
 STEPS_PER_MOVE = 0.25
 """The steps that are added for each move on offer, as a larger model has more to mend."""
 
-MOST_STEPS, MOST_ENTRIES = 1500, 20_000_000
-"""A walk has no more steps, and visits about no more entries. So it ends within some 0.05 s."""
+CALLS_PER_LENGTH, LONGEST = 300, 8
+"""The engine's walks grow by their first length in so many calls, up to so many times that length.
+Short walks get near the best β soonest, and long ones find its last percent."""
+
+MOST_STEPS, MOST_ENTRIES = 1500, 10_000_000
+"""No length is above the first, or visits many more entries. So a walk ends within some 0.1 s."""
+
+OVERTIME = 4
+"""A walk does not end between solutions, nor within half its length of a find, as its work would
+be lost. But it takes at most this times its length."""
 
 WALKS_IF_PRICING, WALKS_IF_ASKED = 8, 48
 """The engine takes one walk for a call. A call that follows an LP can afford more, and a user's
@@ -22,13 +30,13 @@ call needs more, as its loss may be nothing like the last."""
 
 # The fines for broken rows.
 
-FINE_GROWTH = 0.08
+FINE_GROWTH = 0.07
 """The part by which a broken row's fine grows in a step. Higher fines lead back to a solution."""
 
-LEAST_GROWTH = 0.005
+LEAST_GROWTH = 0.008
 """It also grows by this much of a typical cost, so that a fine that has faded soon counts again."""
 
-FINE_FADING = 1.12
+FINE_FADING = 1.05
 """Each step that ends at a solution divides all fines by this, so the walk keeps to the border."""
 
 HIGHEST_FINE = 1e4
@@ -43,8 +51,11 @@ SHORTEST_REST, REST_SPREAD = 2, 4
 """A variable that has moved rests for the first number of steps, and for a random part of the
 second. In a model of a few variables it rests less, or none would be left to move."""
 
-REMEMBERED, REMEMBERED_ENTRIES = 64, 65_536
+REMEMBERED, REMEMBERED_ENTRIES = 128, 65_536
 """The latest solutions that are kept as starting points: so many, but in about so much memory."""
+
+RANDOM_EVERY = 3
+"""One walk in so many starts from a random one of those, and not the cheapest, to get elsewhere."""
 
 STRIDE_FACTOR, LONGEST_STRIDE = 4, 4**12
 """A general integer moves by 1, 4, 16 and so on, so that it crosses a wide range in few steps."""

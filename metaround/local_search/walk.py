@@ -19,9 +19,11 @@ from metaround.jit import inlined_kernel, kernel
 from metaround.jit.simd import WIDTH, equal, larger, largest, load, spread, store, total
 from metaround.local_search.tables import (
     BARRED,
+    ENGINE_CALLS,
+    FIRST_LENGTH,
     FOUND,
+    LAST_LENGTH,
     RESTING_PLACES,
-    WALK_LENGTH,
     WALKS,
     Columns,
     Data,
@@ -32,11 +34,14 @@ from metaround.local_search.tables import (
     opened,
 )
 from metaround.local_search.tuning import (
+    CALLS_PER_LENGTH,
     FINE_FADING,
     FINE_GROWTH,
     FINED_AT_ONCE,
     HIGHEST_FINE,
     LEAST_GROWTH,
+    OVERTIME,
+    RANDOM_EVERY,
     REST_SPREAD,
     SHORTEST_REST,
 )
@@ -49,6 +54,7 @@ _CHEAPER = 1e-9  # In typical costs. A solution must be cheaper by more than rou
 @kernel
 def as_oracle(data: Data, loss: Vector, index: Data, value: Vector) -> int:
     """One walk, in the form that `Compiled` asks for. The search must know a solution."""
+    opened(data)[2].counts[ENGINE_CALLS] += 1
     best, count = search(data, loss, 1), 0
     for j in range(len(loss)):
         if best[j]:
@@ -61,8 +67,8 @@ def as_oracle(data: Data, loss: Vector, index: Data, value: Vector) -> int:
 def search(data: Data, loss: Vector, walks: int) -> Vector:
     """The cheapest solution that is remembered, or that so many walks find. It is a view of `data`.
 
-    Walks start in turn from the cheapest solution and from a random one. While none is known, they
-    go on from where the last one ended, and the result means nothing.
+    Walks start from the cheapest solution, or now and then from a random one. While none is known,
+    they go on from where the last one ended, and the result means nothing.
     """
     columns, rows, memory, moves, scratch = opened(data)
     cost, best, z = scratch.cost, scratch.best, memory.z
@@ -75,10 +81,10 @@ def search(data: Data, loss: Vector, walks: int) -> Vector:
     least = _product(cost, best, 0) if known else np.inf
 
     improved = False
-    for walk in range(walks):
+    for _ in range(walks):
         memory.counts[WALKS] += 1
         chance = _next(np.uint64(memory.counts[WALKS]) * np.uint64(0x9E3779B97F4A7C15))
-        if known and walk % 2:
+        if known and memory.counts[WALKS] % RANDOM_EVERY == 0:
             _recall(memory.solutions, _below(chance, known), z)
         elif known or improved:
             _recall(best, 0, z)
@@ -109,7 +115,12 @@ def _walk(
     paid = _product(scratch.cost, z, 0)
     appeal = 1.0  # Raising this factor on the cost is a quick way to make all the fines fade.
     longest_rest = 1 + len(columns.lower) // 8
-    for step in range(memory.counts[WALK_LENGTH]):
+    growth = 1 + memory.counts[ENGINE_CALLS] / CALLS_PER_LENGTH
+    length = end = min(int(growth * memory.counts[FIRST_LENGTH]), memory.counts[LAST_LENGTH])
+    for step in range(OVERTIME * length):
+        if step >= end and broken == 0:
+            break
+
         # 1. Make the best move, and let its variable rest.
         chance = _next(chance)
         move = _best_move(moves, appeal, chance)
@@ -131,7 +142,7 @@ def _walk(
         # 2. At a solution, keep it if it is the cheapest, and let the fines fade.
         if broken == 0:
             if paid < least - _CHEAPER:
-                least = paid
+                least, end = paid, max(end, step + length // 2)
                 _recall(z, 0, scratch.best)
             appeal *= FINE_FADING
 
