@@ -266,7 +266,7 @@ def test_what_needs_all_the_constraints_is_refused():
     with pytest.raises(mr.MetaroundError, match="separate="):
         lazy.to_cvxpy()
     for kind in (mr.Model, mr.LinearProgram):
-        with pytest.raises(mr.MetaroundError):
+        with pytest.raises(mr.MetaroundError, match="separate="):
             kind(lazy)
     with pytest.raises(mr.MetaroundError, match="must be a function"):
         mr.Relaxation(x, separate=[x <= 1])

@@ -1,8 +1,10 @@
 """Oracles for any problem whose solutions are the whole points of a polytope."""
 
 from metaround.arrays import Indices, Vector
+from metaround.errors import MetaroundError
 from metaround.oracle import Oracle, Routine
 from metaround.polytope import Polytope
+from metaround.relaxation import Relaxation
 from metaround.solvers.integer import IntegerSolver
 
 
@@ -34,3 +36,12 @@ def exact_oracle(polytope: Polytope, relax_ratio: float | None = None) -> Oracle
 
 def diving_oracle(polytope: Polytope) -> Oracle:
     return Oracle(IntegerProgram(polytope, exact=False), signed=True, costly=True, name="diving")
+
+
+def require_listed(relaxation: Relaxation, subject: str) -> None:
+    """Refuse a relaxation whose constraints a solver cannot be given."""
+    if relaxation.separate is not None:
+        raise MetaroundError(
+            f"{subject} needs all its constraints listed, so it takes no relaxation with "
+            "separate=. Use Problem(oracle, relaxation), with an oracle of your own."
+        )

@@ -14,7 +14,7 @@ from metaround.errors import MetaroundError
 from metaround.mixture import Mixture
 from metaround.oracle import Oracle
 from metaround.problem import Problem
-from metaround.problems.linear import IntegerProgram
+from metaround.problems.linear import IntegerProgram, require_listed
 from metaround.relaxation import Relaxation
 
 
@@ -81,6 +81,7 @@ class LinearProgram(Problem):
         names: Iterable[Hashable] | None = None,
     ) -> None:
         given = variable if isinstance(variable, Relaxation) else Relaxation(variable, constraints)
+        require_listed(given, "A linear program")
         if given.polytope is None:
             raise MetaroundError("A linear program takes only linear constraints.")
         polytope = replace(given.polytope, integer=np.zeros_like(given.polytope.integer))

@@ -148,6 +148,7 @@ class IntegerSolver:
 
     def _branch_on_lps(self, cost: Vector, budget: Budget, below: float = np.inf) -> Found:
         relaxed, nodes = self.relaxed, self._allowed.nodes or _NODES
+        nodes = int(min(nodes, budget.left / 4 / work_of_a_node(self.polytope)))
         effort = {"nodes": nodes} if self.exact else {"nodes": _NODES // 2, "dives": 20}
 
         def solve(lower: Vector, upper: Vector) -> Vector | None:
@@ -169,7 +170,7 @@ class IntegerSolver:
                 found = branch(solve, self._polisher, cost, root, below=below, **effort)
         except _UnsolvedError:
             found = Found(None, False)
-        self._allowed.nodes = min(2 * nodes, _NODES) if found.proved else max(nodes // 2, 1)
+        self._allowed.nodes = max(min(2 * nodes, _NODES) if found.proved else nodes // 2, 1)
         return found
 
     def _branch_on_mips(self, cost: Vector, start: Vector | None) -> Vector:

@@ -13,7 +13,7 @@ from metaround.lazy import cached_property
 from metaround.limits import require_list
 from metaround.oracle import Oracle
 from metaround.problem import OracleLike, Problem
-from metaround.problems.linear import diving_oracle, exact_oracle
+from metaround.problems.linear import diving_oracle, exact_oracle, require_listed
 from metaround.relaxation import TOLERANCE, Polytope, Relaxation
 from metaround.solvers.highs import UnboundedError
 
@@ -71,6 +71,7 @@ class Model(Problem):
     ) -> None:
         if not isinstance(relaxation, Relaxation):
             raise MetaroundError("Use Model.from_cvxpy, Model.from_pulp or metaround.read.")
+        require_listed(relaxation, "A Model")
         if (polytope := relaxation.polytope) is None:
             from metaround.problems.model.conic_oracles import conic_oracles
 

@@ -20,8 +20,8 @@ from metaround.rounding.methods.auto import auto
 from metaround.rounding.methods.lp import Master
 from metaround.rounding.search import Method, Search
 
-PROOF_BUDGET = 1e6
-"""The work that a default call spends after the engine without real progress: about a second."""
+PROOF_BUDGET = 6e5
+"""The work, about half a second, after which a default call without real progress gives up."""
 
 REAL_PROGRESS = 0.5
 """β has to fall by this part of the tolerance to renew the budget. The search was then not done."""
@@ -59,10 +59,10 @@ def search_and_prove(search: Search, work: float) -> None:
     can_move, centre = search.oracle.compiled is not None, None
     if can_move or search.n >= LARGE:
         centre = search.distribution_of(np.abs(run_engine(search)))
-    if centre is not None and search.n * _work_of_a_pivot(search) > work:
-        search.prove(centre, _cutoff(search), Budget(work))  # The LP alone would take it all.
-    else:
-        _Generation(search, centre, work).run()
+    if centre is None or search.n * _work_of_a_pivot(search) <= 2 * work:
+        centre = _Generation(search, centre, work).run()
+    if search.bound == -np.inf and centre is not None:  # The solver has not had its turn.
+        search.prove(centre, _cutoff(search), Budget(work))
     if work == np.inf:  # The search's answers only stood in for the solver's.
         search.worst_ratio = search.bound
 
@@ -79,7 +79,8 @@ class _Generation:
         self._centre, self._centre_cost = centre, -np.inf
         self._can_move = search.oracle.compiled is not None
 
-    def run(self) -> None:
+    def run(self) -> Vector | None:
+        """Return the centre."""
         search, master = self._search, Master(self._search)
         beta_at_renewal, polishing = search.beta, POLISHING_ROUNDS
         while True:
@@ -90,7 +91,7 @@ class _Generation:
                 self._budget.left, beta_at_renewal = self._work, search.beta
             has_guarantee = search.beta <= search.worst_ratio + search.tolerance
             if search.bound >= _cutoff(search) or (self._budget.left <= 0 and has_guarantee):
-                return
+                return self._centre
 
             # 2. Ask the search near the centre and, if that cannot lower β, at the dual.
             size, centre = search.size, self._centre
@@ -106,7 +107,7 @@ class _Generation:
                 if self._can_move:
                     self._prove(dual)
                 if search.size == size or search.bound >= _cutoff(search):
-                    return
+                    return self._centre
             elif self._centre_cost >= _cutoff(search) and (polishing := polishing - 1) < 0:
                 assert self._centre is not None
                 self._prove(self._centre)
