@@ -235,10 +235,10 @@ class Problem:
 
     @cached_property
     def _search(self) -> ProblemOracle:
-        from metaround.local_search.routine import LocalSearch
+        from metaround.local_search.routine import LocalSearch, Program
 
         assert self.program is not None
-        return self._bind(Oracle(LocalSearch(self.program), signed=True), "search")
+        return self._bind(Oracle(LocalSearch(Program(self.program)), signed=True), "search")
 
     def _bind(self, given: OracleLike, name: str | None) -> ProblemOracle:
         oracle = given if isinstance(given, Oracle) else Oracle(given)

@@ -1,6 +1,5 @@
 """The search as an oracle: the compiled walk, and a solver where that cannot help."""
 
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,7 @@ from metaround.polytope import Polytope
 from metaround.proofs import Budget, Proof
 from metaround.solvers.integer import IntegerSolver
 
-_WALKS_AT_ONCE = 8  # Between two looks at the clock.
+_WALKS_AT_ONCE = 4  # Between two looks at the clock.
 
 
 class _Start(NamedTuple):
@@ -31,41 +30,51 @@ class _Start(NamedTuple):
     can_move: bool
 
 
-class _Shared:
-    """What all runs on one polytope share. They do not change it."""
+class Program:
+    """An integer program, with the start that all searches of it share and none changes.
 
-    def __init__(self, polytope: Polytope, explain: bool) -> None:
-        self.given = polytope
-        self.diver = IntegerSolver(polytope, exact=False, explain=explain)
-        self.prover = IntegerSolver(polytope, explain=explain)
+    `explain` is as for a solver: an error then names the constraints that clash.
+    """
+
+    def __init__(self, polytope: Polytope, *, explain: bool = True) -> None:
+        self.polytope, self.explain = polytope, explain
+        self._last_part: tuple[Indices, Program] | None = None
+
+    def restrict(self, support: Indices) -> "Program":
+        last = self._last_part
+        if last is None or not np.array_equal(last[0], support):
+            last = self._last_part = (
+                support,
+                Program(self.polytope.restrict(support), explain=False),
+            )
+        return last[1]
 
     @cached_property
     def start(self) -> _Start:
         """Find a first solution, and try whether the search can get from there to others."""
-        polytope = with_whole_bounds(self.given)
+        polytope = with_whole_bounds(self.polytope)
         data = laid_out(polytope)
         remember(data, self._first_solution(polytope, data.copy()))
-
-        # No loss rewards a move towards a bound that is not there.
-        losses = np.random.default_rng(0).standard_normal((TRIAL_WALKS, polytope.n))
-        losses[(losses < 0) & np.isinf(polytope.upper[: polytope.n])] *= -1
-        losses[(losses > 0) & np.isinf(polytope.lower[: polytope.n])] = 0.0
-        for loss in losses:
-            search(data, loss, 1)
+        rng, n = np.random.Generator(np.random.PCG64(0)), polytope.n
+        for _ in range(TRIAL_WALKS):
+            loss = rng.standard_normal(n)
+            # No loss may reward a move towards a bound that is not there.
+            loss[(loss < 0) & (polytope.upper[:n] == np.inf)] *= -1
+            loss[(loss > 0) & (polytope.lower[:n] == -np.inf)] = 0.0
+            search(data, loss, 1, 1.0)
             if solutions_found(data) > TRIAL_SUCCESSES:
                 return _Start(data, True)
+            _heed_the_clock()
         return _Start(data, False)
 
     def _first_solution(self, polytope: Polytope, data: Data) -> Vector:
         nothing, has_room = np.zeros(polytope.n), (polytope.lower <= polytope.upper).all()
         for _ in range(WALKS_TO_A_FIRST_SOLUTION if has_room else 0):
-            best = search(data, nothing, 1)
+            best = search(data, nothing, 1, 1.0)
             if solutions_found(data):
                 return best
-            if time_left() <= 0:
-                raise OutOfTimeError
-        self.diver.reset()
-        return self.diver.solve(nothing)
+            _heed_the_clock()
+        return IntegerSolver(polytope, exact=False, explain=self.explain).solve(nothing)
 
 
 class LocalSearch(Routine):
@@ -76,36 +85,34 @@ class LocalSearch(Routine):
 
     proves = True
 
-    def __init__(self, polytope: Polytope, *, explain: bool = True) -> None:
-        self._shared = _Shared(polytope, explain)
-        self._own_data: Data | None = None
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self.reset()
 
     def for_run(self) -> "LocalSearch":
-        fresh = copy(self)
-        fresh.reset()
-        return fresh
+        return LocalSearch(self._program)
 
     def reset(self) -> None:
-        self._own_data = None
-        self._shared.diver.reset()
-        self._shared.prover.reset()
+        self._own_data: Data | None = None
+        self._diver = IntegerSolver(self._program.polytope, exact=False, explain=False)
+        self._prover = IntegerSolver(self._program.polytope, explain=False)
 
     def restrict(self, support: Indices) -> "LocalSearch":
-        return LocalSearch(self._shared.given.restrict(support), explain=False)
+        return LocalSearch(self._program.restrict(support))
 
     @property
     def droppable(self) -> Mask:  # type: ignore[override]
-        return self._shared.given.droppable
+        return self._program.polytope.droppable
 
     @property
     def _data(self) -> Data:
         if self._own_data is None:
-            self._own_data = self._shared.start.data.copy()
+            self._own_data = self._program.start.data.copy()
         return self._own_data
 
     @property
     def compiled(self) -> Compiled | None:  # type: ignore[override]
-        return Compiled(as_oracle, self._data) if self._shared.start.can_move else None
+        return Compiled(as_oracle, self._data) if self._program.start.can_move else None
 
     def __call__(self, loss: Vector, /) -> Vector:
         return self._answer(loss, WALKS_IF_ASKED)
@@ -114,30 +121,35 @@ class LocalSearch(Routine):
         return self._answer(loss, WALKS_IF_PRICING)
 
     def _answer(self, loss: Vector, walks: int) -> Vector:
-        if not self._shared.start.can_move:
+        if not self._program.start.can_move:
             start = self._searched(loss, 0)
-            return self._kept(self._shared.diver.solve(loss, start), start)
+            return self._kept(self._diver.solve(loss, start), start)
         return self._searched(loss, walks)[: len(loss)]
 
     def prove(self, loss: Vector, cutoff: float, budget: Budget) -> Proof:
         start = self._searched(loss, 0)
-        solution, bound = self._shared.prover.prove(loss, start, cutoff, budget)
+        solution, bound = self._prover.prove(loss, start, cutoff, budget)
         return Proof(self._kept(solution, start), bound)
 
     def suggest(self, solution: Vector) -> None:
-        if not self._shared.given.has_auxiliaries:
+        if not self._program.polytope.has_auxiliaries:
             remember(self._data, np.array(solution, np.float64))
 
     def _searched(self, loss: Vector, walks: int) -> Vector:
         """All the columns of the cheapest solution that is known after so many walks."""
         loss = np.array(loss, np.float64)  # The kernel is compiled for writable arrays alone.
-        best = search(self._data, loss, min(walks, _WALKS_AT_ONCE))
+        best = search(self._data, loss, min(walks, _WALKS_AT_ONCE), 1.0)
         while (walks := walks - _WALKS_AT_ONCE) > 0 and time_left() > 0:
-            best = search(self._data, loss, min(walks, _WALKS_AT_ONCE))
-        return best[: len(self._shared.given.lower)].copy()
+            best = search(self._data, loss, min(walks, _WALKS_AT_ONCE), 1.0)
+        return best[: len(self._program.polytope.lower)].copy()
 
     def _kept(self, solution: Vector, start: Vector) -> Vector:
         """The coordinates of a solver's answer. The search may start from it later."""
         if solution is not start:
             remember(self._data, solution)
-        return solution[: self._shared.given.n]
+        return solution[: self._program.polytope.n]
+
+
+def _heed_the_clock() -> None:
+    if time_left() <= 0:
+        raise OutOfTimeError

@@ -36,7 +36,7 @@ RESTING_PLACES = 64
 _FAR = 1e100  # Stands for a side that is not there, as 0 times infinity is no number.
 
 # The places in `Memory.counts`.
-WALKS, FOUND, ENGINE_CALLS, FIRST_LENGTH, LAST_LENGTH = range(5)
+WALKS, FOUND, ENGINE_CALLS, USUAL_LENGTH, GREATEST_LENGTH = range(5)
 
 
 class Columns(NamedTuple):
@@ -175,12 +175,12 @@ def _rows(polytope: Polytope, by_rows: csr_array, change: Vector) -> Rows:
 
 
 def _walk_lengths(by_rows: csr_array) -> tuple[int, int]:
-    """The steps of the first walks, and of the longest."""
+    """The steps of a usual walk, and of the longest."""
     moves, lengths = max(by_rows.shape[1], 1), np.diff(by_rows.indptr).astype(np.float64)
     entries_per_step = moves / 8 + lengths @ lengths / moves
     most = min(max(MOST_ENTRIES / entries_per_step, STEPS), MOST_STEPS)
-    first = STEPS + STEPS_PER_MOVE * moves
-    return int(min(first, most)), int(min(LONGEST * first, most))
+    usual = STEPS + STEPS_PER_MOVE * moves
+    return int(min(usual, most)), int(min(LONGEST * usual, most))
 
 
 def _padded(n: int) -> int:
@@ -197,16 +197,13 @@ def _places(first: NDArray[np.integer], second: NDArray[np.integer]) -> tuple[Pl
 
 def _joined(parts: list[NDArray[np.generic]]) -> Data:
     """Each part starts at an even place, as numbers of 8 bytes must."""
-    words = [np.ascontiguousarray(part).view(np.int32) for part in parts]
-    spans, end = [], 2 + 2 * len(words)
-    for part in words:
-        spans += [end, end + len(part)]
-        end += len(part) + len(part) % 2
-    data = np.zeros(end, np.int32)
-    data[2 : 2 + len(spans)] = spans
-    for start, part in zip(spans[::2], words, strict=True):
-        data[start : start + len(part)] = part
-    return data
+    words, spans, end = [], [0, 0], 2 + 2 * len(parts)
+    for part in parts:
+        length = part.nbytes // 4
+        words += [part.tobytes(), bytes(4 * (length % 2))]
+        spans += [end, end + length]
+        end += length + length % 2
+    return np.frombuffer(b"".join([np.array(spans, np.int32).tobytes(), *words]), np.int32).copy()
 
 
 @kernel

@@ -7,15 +7,13 @@ values, and the cache sees only those that are imported.
 
 # How long a walk is.
 
-STEPS = 60
-"""The steps of a walk on a tiny model. Longer walks find better solutions, but fewer of them."""
+STEPS, STEPS_PER_MOVE = 60, 0.3
+"""The usual length of a walk: so many steps, and so many more for each move on offer."""
 
-STEPS_PER_MOVE = 0.25
-"""The steps that are added for each move on offer, as a larger model has more to mend."""
-
-CALLS_PER_LENGTH, LONGEST = 300, 8
-"""The engine's walks grow by their first length in so many calls, up to so many times that length.
-Short walks get near the best β soonest, and long ones find its last percent."""
+FIRST_PART, CALLS_PER_LENGTH, LONGEST = 0.35, 300, 6
+"""The engine's first walks are this part of the usual length. They grow by a usual length in so
+many calls, up to so many lengths. Short walks get near the best β soonest, and long ones find its
+last percent."""
 
 MOST_STEPS, MOST_ENTRIES = 1500, 10_000_000
 """No length is above the first, or visits many more entries. So a walk ends within some 0.1 s."""

@@ -20,10 +20,10 @@ from metaround.jit.simd import WIDTH, equal, larger, largest, load, spread, stor
 from metaround.local_search.tables import (
     BARRED,
     ENGINE_CALLS,
-    FIRST_LENGTH,
     FOUND,
-    LAST_LENGTH,
+    GREATEST_LENGTH,
     RESTING_PLACES,
+    USUAL_LENGTH,
     WALKS,
     Columns,
     Data,
@@ -38,6 +38,7 @@ from metaround.local_search.tuning import (
     FINE_FADING,
     FINE_GROWTH,
     FINED_AT_ONCE,
+    FIRST_PART,
     HIGHEST_FINE,
     LEAST_GROWTH,
     OVERTIME,
@@ -55,7 +56,7 @@ _CHEAPER = 1e-9  # In typical costs. A solution must be cheaper by more than rou
 def as_oracle(data: Data, loss: Vector, index: Data, value: Vector) -> int:
     """One walk, in the form that `Compiled` asks for. The search must know a solution."""
     opened(data)[2].counts[ENGINE_CALLS] += 1
-    best, count = search(data, loss, 1), 0
+    best, count = search(data, loss, 1, 0.0), 0
     for j in range(len(loss)):
         if best[j]:
             index[count], value[count] = j, best[j]
@@ -64,11 +65,12 @@ def as_oracle(data: Data, loss: Vector, index: Data, value: Vector) -> int:
 
 
 @kernel
-def search(data: Data, loss: Vector, walks: int) -> Vector:
+def search(data: Data, loss: Vector, walks: int, least_part: float) -> Vector:
     """The cheapest solution that is remembered, or that so many walks find. It is a view of `data`.
 
     Walks start from the cheapest solution, or now and then from a random one. While none is known,
-    they go on from where the last one ended, and the result means nothing.
+    they go on from where the last one ended, and the result means nothing. A walk is at least
+    `least_part` of the usual length.
     """
     columns, rows, memory, moves, scratch = opened(data)
     cost, best, z = scratch.cost, scratch.best, memory.z
@@ -80,6 +82,8 @@ def search(data: Data, loss: Vector, walks: int) -> Vector:
     _scale_to_typical(cost, best, len(loss))
     least = _product(cost, best, 0) if known else np.inf
 
+    part = max(least_part, FIRST_PART + memory.counts[ENGINE_CALLS] / CALLS_PER_LENGTH)
+    length = min(int(part * memory.counts[USUAL_LENGTH]), memory.counts[GREATEST_LENGTH])
     improved = False
     for _ in range(walks):
         memory.counts[WALKS] += 1
@@ -88,7 +92,7 @@ def search(data: Data, loss: Vector, walks: int) -> Vector:
             _recall(memory.solutions, _below(chance, known), z)
         elif known or improved:
             _recall(best, 0, z)
-        reached = _walk(columns, rows, memory, moves, scratch, least, chance)
+        reached = _walk(columns, rows, memory, moves, scratch, length, least, chance)
         improved, least = improved or reached < least, reached
 
     # Sums that were updated step by step may have drifted, so the answer is checked afresh.
@@ -106,6 +110,7 @@ def _walk(
     memory: Memory,
     moves: Moves,
     scratch: Scratch,
+    length: int,
     least: float,
     chance: np.uint64,
 ) -> float:
@@ -115,8 +120,7 @@ def _walk(
     paid = _product(scratch.cost, z, 0)
     appeal = 1.0  # Raising this factor on the cost is a quick way to make all the fines fade.
     longest_rest = 1 + len(columns.lower) // 8
-    growth = 1 + memory.counts[ENGINE_CALLS] / CALLS_PER_LENGTH
-    length = end = min(int(growth * memory.counts[FIRST_LENGTH]), memory.counts[LAST_LENGTH])
+    end = length
     for step in range(OVERTIME * length):
         if step >= end and broken == 0:
             break

@@ -17,6 +17,7 @@ from metaround.mixture import Mixture
 from metaround.oracle import CheckedOracle
 from metaround.rounding.run import Run
 from metaround.rounding.search import Method, Search
+from metaround.support import OnSupport
 
 _LARGEST_TINY = 0.01
 """No entry above this part of the largest counts as tiny."""
@@ -76,7 +77,9 @@ def _affordable_reserve(x: Vector, oracle: CheckedOracle, eps: float) -> _Reserv
     used = x > 0
     if not (x[used] <= _LARGEST_TINY * x.max()).any():
         return None
-    estimate = oracle.price(np.where(used, -1.0, 0.0))[used].sum() / x.sum()  # Of β, from above.
+    on_support = OnSupport(oracle, np.flatnonzero(used), avoid=False)
+    counts = used[on_support.support]
+    estimate = on_support.price(np.where(counts, -1.0, 0.0))[counts].sum() / x.sum()  # Of β.
     if estimate == 0:
         return None
     allowance = _RESERVE_PART * eps / estimate / max(estimate, 1.0)
