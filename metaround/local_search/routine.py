@@ -10,6 +10,7 @@ from metaround.feasibility import with_whole_bounds
 from metaround.lazy import cached_property
 from metaround.local_search.tables import Data, laid_out
 from metaround.local_search.tuning import (
+    TRIAL_MARGIN,
     TRIAL_SUCCESSES,
     TRIAL_WALKS,
     WALKS_IF_ASKED,
@@ -57,15 +58,23 @@ class Program:
         remember(data, self._first_solution(polytope, data.copy()))
         rng, n = np.random.Generator(np.random.PCG64(0)), polytope.n
         for _ in range(TRIAL_WALKS):
-            loss = rng.standard_normal(n)
-            # No loss may reward a move towards a bound that is not there.
-            loss[(loss < 0) & (polytope.upper[:n] == np.inf)] *= -1
-            loss[(loss > 0) & (polytope.lower[:n] == -np.inf)] = 0.0
+            loss = _bounded(polytope, rng.standard_normal(n))
             search(data, loss, 1, 1.0)
             if solutions_found(data) > TRIAL_SUCCESSES:
-                return _Start(data, True)
+                return _Start(data, self._keeps_up(polytope, data, loss))
             _heed_the_clock()
         return _Start(data, False)
+
+    def _keeps_up(self, polytope: Polytope, data: Data, loss: Vector) -> bool:
+        """Whether whole steps do about as well as diving, if there are continuous quantities."""
+        if (polytope.integer | (polytope.upper - polytope.lower <= 1)).all():
+            return True
+        loss = _bounded(polytope, np.abs(loss) * (-1 if polytope.droppable.all() else 1))
+        searched = search(data, loss, WALKS_IF_PRICING, 1.0)[: polytope.n].copy()
+        dived = IntegerSolver(polytope, exact=False, explain=False).solve(loss)
+        remember(data, dived)
+        size = np.abs(loss) @ np.abs(dived[: polytope.n])
+        return bool(loss @ (searched - dived[: polytope.n]) <= TRIAL_MARGIN * size)
 
     def _first_solution(self, polytope: Polytope, data: Data) -> Vector:
         nothing, has_room = np.zeros(polytope.n), (polytope.lower <= polytope.upper).all()
@@ -148,6 +157,12 @@ class LocalSearch(Routine):
         if solution is not start:
             remember(self._data, solution)
         return solution[: self._program.polytope.n]
+
+
+def _bounded(polytope: Polytope, loss: Vector) -> Vector:
+    """`loss`, without any reward for a move towards a bound that is not there."""
+    limit = np.where(loss < 0, polytope.upper[: polytope.n], polytope.lower[: polytope.n])
+    return np.where(np.isfinite(limit), loss, 0.0)
 
 
 def _heed_the_clock() -> None:

@@ -64,6 +64,9 @@ TRIAL_WALKS, TRIAL_SUCCESSES = 24, 2
 """A new search takes up to so many walks at random losses. If fewer than so many improve on their
 start, it cannot move in this model, and diving takes its place."""
 
+TRIAL_MARGIN = 0.02
+"""So does diving if, among continuous quantities, its answer is cheaper by more than this part."""
+
 WALKS_TO_A_FIRST_SOLUTION = 12
 """After so many, a solver is asked for the first solution."""
 

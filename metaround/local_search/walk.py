@@ -159,9 +159,11 @@ def _walk(
             fines[side] += FINE_GROWTH * fines[side] + LEAST_GROWTH * appeal * rows.unit[i]
             _reassess(i, rows, moves, activity, before, activity, (fines[2 * i], fines[2 * i + 1]))
 
+    # A walk that found no way back has raised some fines in vain. They would trap the next one.
+    highest = HIGHEST_FINE if broken == 0 else 1.0
     for side in range(len(fines)):
         unit = rows.unit[side // 2]
-        fines[side] = min(max(fines[side] / appeal, 1e-9 * unit), HIGHEST_FINE * unit)
+        fines[side] = min(max(fines[side] / appeal, 1e-9 * unit), highest * unit)
     return least
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.problem import ProblemOracle
 from metaround.proofs import Budget
-from metaround.rounding.engine.driver import run_engine
+from metaround.rounding.engine.driver import UNLIMITED, run_engine
 from metaround.rounding.methods.auto import auto
 from metaround.rounding.methods.lp import Master
 from metaround.rounding.search import Method, Search
@@ -32,11 +32,14 @@ CUTOFF = 0.95
 SMOOTHING = 0.5
 """The best loss's part of the mix at which the oracles are asked, as in `lp`."""
 
-ASKS = 3
-"""The search is asked so often before the solver is, since each call starts from other places."""
+ASKS, MOST_ASKS = 2, 16
+"""How often the search is asked at a loss; and at most, before a solver that keeps beating it."""
 
 POLISHING_ROUNDS = 20
 """So many LPs may go to gains that the proof does not need. Small points so end at the optimum."""
+
+SMALL, CALLS_IF_SMALL = 40, 4
+"""Below this n, an LP is so cheap that it takes over after so many calls for each coordinate."""
 
 LARGE = 400
 """From this n on, the engine goes first even where the search cannot move, and diving answers."""
@@ -58,7 +61,8 @@ def search_and_prove(search: Search, work: float) -> None:
     """Go on until β is proven, or until so much `work` has brought no real progress."""
     can_move, centre = search.oracle.compiled is not None, None
     if can_move or search.n >= LARGE:
-        centre = search.distribution_of(np.abs(run_engine(search)))
+        most_calls = CALLS_IF_SMALL * search.width if search.width < SMALL else UNLIMITED
+        centre = search.distribution_of(np.abs(run_engine(search, most_calls)))
     if centre is None or search.n * _work_of_a_pivot(search) <= 2 * work:
         centre = _Generation(search, centre, work).run()
     if search.bound == -np.inf and centre is not None:  # The solver has not had its turn.
@@ -78,6 +82,7 @@ class _Generation:
         self._search, self._work, self._budget = search, work, Budget(work)
         self._centre, self._centre_cost = centre, -np.inf
         self._can_move = search.oracle.compiled is not None
+        self._last_asks = ASKS
 
     def run(self) -> Vector | None:
         """Return the centre."""
@@ -95,42 +100,54 @@ class _Generation:
 
             # 2. Ask the search near the centre and, if that cannot lower β, at the dual.
             size, centre = search.size, self._centre
-            near = [] if centre is None else [SMOOTHING * centre + (1 - SMOOTHING) * dual]
-            for distribution in (*near, dual):
-                self._ask(distribution)
-                costs = [search.ratios(k) @ dual for k in range(size, search.size)]
-                if can_lower := min(costs, default=beta) < beta - search.tolerance / 100:
-                    break
+            if centre is not None:
+                self._ask(SMOOTHING * centre + (1 - SMOOTHING) * dual, ASKS)
+            if not self._can_lower(size, beta, dual):
+                self._ask(dual, ASKS)
 
-            # 3. Ask the solver, if the search has nothing below the cutoff.
-            if not can_lower:
+            # 3. Once the search has nothing below the cutoff, let it try harder, and then the solver.
+            if not self._can_lower(size, beta, dual):
                 if self._can_move:
-                    self._prove(dual)
+                    self._challenge(dual)
                 if search.size == size or search.bound >= _cutoff(search):
                     return self._centre
             elif self._centre_cost >= _cutoff(search) and (polishing := polishing - 1) < 0:
                 assert self._centre is not None
-                self._prove(self._centre)
+                self._challenge(self._centre)
 
-    def _ask(self, distribution: Vector) -> None:
-        if not self._can_move:
-            self._prove(distribution)
-            return
-        self._budget.left -= ASKS * _WORK_OF_AN_ASK * self._search.width
-        answers = [self._search.ask(distribution) for _ in range(ASKS)]
-        self._note(distribution, *answers[-1])  # No answer is dearer than the one before.
-
-    def _prove(self, distribution: Vector) -> None:
+    def _can_lower(self, size: int, beta: float, dual: Vector) -> bool:
+        """Whether the pool, from its place `size` on, has a solution that the LP would use."""
         search = self._search
-        self._note(distribution, *search.prove(distribution, _cutoff(search), self._budget))
+        costs = (search.ratios(k) @ dual for k in range(size, search.size))
+        return any(cost < beta - search.tolerance / 100 for cost in costs)
 
-    def _note(self, distribution: Vector, k: int, cost: float) -> None:
+    def _challenge(self, distribution: Vector) -> None:
+        """Seek a solution below the cutoff. The search gets longer each time that it missed one."""
+        if self._can_move and self._ask(distribution, self._last_asks) < _cutoff(self._search):
+            return
+        self._prove(distribution)
+        self._last_asks = min(4 * self._last_asks, MOST_ASKS)
+
+    def _ask(self, distribution: Vector, times: int) -> float:
+        """Return the cost of the best answer."""
+        if not self._can_move:
+            return self._prove(distribution)
+        self._budget.left -= times * _WORK_OF_AN_ASK * self._search.width
+        answers = [self._search.ask(distribution) for _ in range(times)]
+        return self._note(distribution, *answers[-1])  # No answer is dearer than the one before.
+
+    def _prove(self, distribution: Vector) -> float:
+        search = self._search
+        return self._note(distribution, *search.prove(distribution, _cutoff(search), self._budget))
+
+    def _note(self, distribution: Vector, k: int, cost: float) -> float:
         """Solution k, of this `cost`, is the cheapest known under `distribution`."""
         if self._centre is not None:
             at_centre = float(self._search.ratios(k) @ self._centre)
             self._centre_cost = min(self._centre_cost, at_centre)
         if cost > self._centre_cost:
             self._centre, self._centre_cost = distribution, cost
+        return cost
 
 
 def _cutoff(search: Search) -> float:
