@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -106,7 +107,7 @@ class Hindsight:
 
     def _exact_oracle(self) -> ProblemOracle | None:
         given, problem = self._oracle, self._oracle.problem
-        for oracle in (given, *map(problem.oracle, problem.oracles)):
+        for oracle in chain([given], map(problem.oracle, problem.oracles)):
             trusted = self._trusted or oracle.function is not given.function
             if oracle.exact and trusted and (oracle.signed or self._one_sign):
                 return oracle

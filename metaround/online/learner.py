@@ -128,6 +128,11 @@ class Algorithm(ABC):
 
     # What a subclass may override.
 
+    @classmethod
+    def prefers_search(cls, default: ProblemOracle) -> bool:
+        """Whether it takes a model's oracle "search" for the `default`, where that does well."""
+        return False
+
     def guarantee(self) -> Guarantee:
         """By default what was given to `promise`, for as long as the oracle keeps its ratio."""
         return _DISPROVED if self._watch.is_broken else self._promised

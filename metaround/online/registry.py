@@ -1,7 +1,7 @@
 """The learners by name. A new learner is one file in `learners/`, and one row here."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, TypeGuard
 
@@ -23,7 +23,9 @@ from metaround.online.learners.semi_bandit import SemiBandit
 from metaround.online.learners.tracking import Tracker
 from metaround.online.learners.weighted_majority import WeightedMajority
 from metaround.online.options import Option, checked_options, checked_seed, parse
-from metaround.problem import OracleLike, Problem
+from metaround.online.parts.searching import search_does_well
+from metaround.oracle import Routine
+from metaround.problem import OracleLike, Problem, ProblemOracle
 
 _ALGORITHMS: list[type[Algorithm]] = [
     Auto,
@@ -59,7 +61,7 @@ def create(
     """A new algorithm, and its checked options. Those written in `spec` prevail.
 
     A user's own class has None in their place, as a file could not say how to make it again.
-    Without an `oracle`, it takes the first of the problem's that suits it.
+    Without an `oracle`, it takes the first of the problem's that suits it, or the search.
     """
     require_problem(problem)
     if isinstance(spec, str):
@@ -72,9 +74,9 @@ def create(
         raise MetaroundError(f"Expected a learner's name or an Algorithm's class, not {spec!r}.")
     checked = checked_options(name, kind.options, {**options, **written})
     refusals = []
-    for which in problem.oracles if oracle is None else [oracle]:
+    for candidate in _defaults(problem, kind) if oracle is None else [problem.oracle(oracle)]:
         try:
-            algorithm = kind(problem.oracle(which), checked_seed(seed), **checked)
+            algorithm = kind(candidate, checked_seed(seed), **checked)
         except UnsuitableError as refusal:
             refusals.append(refusal)
             continue
@@ -82,6 +84,18 @@ def create(
             _tell_of_oracle(name, algorithm.oracle.declared.name, problem.oracles[0])
         return algorithm, checked if isinstance(spec, str) else None
     raise refusals[0]
+
+
+def _defaults(problem: Problem, kind: type[Algorithm]) -> Iterator[ProblemOracle]:
+    """The oracles to try in turn. The search promises nothing, so it is never the last resort."""
+    first = problem.oracle()
+    if problem.searches_first and kind.prefers_search(first) and search_does_well(problem):
+        yield problem.oracle("search")
+        return
+    yield first
+    for other in map(problem.oracle, problem.oracles[1:]):
+        if not (isinstance(other.function, Routine) and other.function.proves):
+            yield other
 
 
 def require_problem(problem: object) -> None:

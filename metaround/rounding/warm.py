@@ -1,5 +1,6 @@
 """Rounding a point that moves a little each round, from the last round's pool."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +16,12 @@ from metaround.rounding.engine.loop import begin
 from metaround.rounding.engine.tuning import WARM_HEAD_START, WARM_PROGRESS, WARM_SWEEPS, WARM_WAIT
 from metaround.rounding.engine.workspace import new_workspace
 from metaround.rounding.methods import METHODS
-from metaround.rounding.pool import Pool, add, expand, mix, padded
+from metaround.rounding.pool import Pool, add, expand, mix, padded, rows
 from metaround.rounding.run import Run
 from metaround.rounding.search import Search
 from metaround.rounding.tolerance import tolerance_of
+
+Pricer = Callable[[Vector], Vector]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,20 +73,36 @@ class WarmRounding:
         WarmRounding.__init__(self, *saved[:3])
         self.restore(saved[3])
 
-    def round(self, x: Vector, eps: float) -> PoolView:
-        """A lottery for `x`, which is positive throughout to cover, and somewhere to pack."""
-        beta = self._by_engine(x, eps) if self._method == "auto" else self._by_search(x, eps)
+    def round(self, x: Vector, eps: float, price: Pricer | None = None) -> PoolView:
+        """A lottery for `x`, which is positive throughout to cover, and somewhere to pack.
+
+        If `price` is given, the engine asks it in place of the oracle.
+        """
+        if self._method == "auto":
+            beta = self._by_engine(x, eps, price or self._oracle.price)
+        else:
+            beta = self._by_search(x, eps)
         mean = np.empty(padded(self._n))
         mix(self._pool, self._pool.best, mean)
         return PoolView(self._pool, mean[: self._n], self._sign * beta)
 
-    def _by_engine(self, x: Vector, eps: float) -> float:
+    def cheapest(self, loss: Vector) -> Vector | None:
+        """The pool's cheapest solution, unless the pool is empty."""
+        size = self._pool.size[0]
+        if not size:
+            return None
+        starts, index, value = rows(self._pool, np.arange(size), np.arange(self._n))
+        owners = np.repeat(np.arange(size), np.diff(starts))
+        costs = np.bincount(owners, loss[index] * value, size)
+        return expand(self._pool, int(costs.argmin()), self._n)
+
+    def _by_engine(self, x: Vector, eps: float, price: Pricer) -> float:
         """Go on from the last lottery. Return β, signed as in `search`."""
         n, work, status = self._n, self._work, self._status
         work.softmax.scale[:n] = self._sign / (x if self._sign > 0 else np.where(x > 0, x, np.inf))
         if not self._pool.size[0]:
             loss = work.softmax.scale[:n] / np.count_nonzero(x)
-            self._take(self._oracle.price(loss), 1.0)
+            self._take(price(loss), 1.0)
             status["worst_ratio"] = loss @ work.answer[:n]
         begin(self._pool, work)
         declared, done = self._oracle.declared.relax_ratio, False
@@ -94,7 +113,7 @@ class WarmRounding:
             alpha = max(assumed, worst_ratio)
             status["target"] = alpha + tolerance_of(eps, alpha, alpha)
             self._pool = self._pool.with_room(n)
-            done = one_round(self._pool, work, self._oracle.price, n)
+            done = one_round(self._pool, work, price, n)
         return float(status["beta"])
 
     def _by_search(self, x: Vector, eps: float) -> float:

@@ -52,7 +52,7 @@ class Auto(Drawing):
         self.expected_cost = 0.0 if lazy else None
         self.anchor = _anchor(oracle, int(self.rng.integers(2**63)), lazy)
         self.leader, self.discounted, self.last = (
-            rule(oracle, seed) for rule in (Leader, Discounted, Last)
+            rule(oracle, seed, is_member=True) for rule in (Leader, Discounted, Last)
         )
         self._rules = (self.leader, self.discounted, self.last)
         self.members = [*self._rules] if self.anchor is None else [*self._rules, self.anchor]
@@ -61,9 +61,15 @@ class Auto(Drawing):
         self.asking_chance = 1.0  # p
         self._rounded = self._targeted = 0.0  # What its lotteries cost, and their points.
 
+    @classmethod
+    def prefers_search(cls, default: ProblemOracle) -> bool:
+        return not default.exact  # An anchor may need the solver. The other members search anyway.
+
     def guarantee(self) -> Guarantee:
         names = ", ".join(member.name for member in self.members)
         hedging = f"It trails the best of {names} by at most a term that grows as √T."
+        if self.leader.searcher.may_stand_in:
+            hedging += " The first three ask the search, where that does well on the model."
         if self.anchor is None:
             lack = "There is no regret bound without a relaxation or a declared ratio."
             return Guarantee(f"{hedging} {lack}")

@@ -43,12 +43,16 @@ class Bandit(Algorithm):
         self.horizon = horizon  # The steps adapt to the scale, which so has no effect.
         self.basis = _spanner(self.oracle, self.rng)
         self._dual_basis = np.linalg.pinv(self.basis).T
-        self.rounder = Rounder(self.problem, self.oracle, "auto", None)
+        self.rounder = Rounder(oracle, self.oracle, "auto", None)
         self.descent = GradientDescent(
             _within_span(self.problem.relaxation, self.basis), 1.0, self.rounder.tolerance
         )
         self.rounder.try_on(self.descent.point)
         self.explored = -1  # The row of the basis that is played this round, if any.
+
+    @classmethod
+    def prefers_search(cls, default: ProblemOracle) -> bool:
+        return True
 
     def guarantee(self) -> Guarantee:
         guarantee = self.rounder.guarantee("T^(2/3)")

@@ -78,7 +78,7 @@ class Metarounded(Drawing):
         if eps is not None and eps < 1e-9:
             raise MetaroundError(f"eps is {eps!r}; it must be at least 1e-09.")
         self.horizon = horizon
-        self.rounder = rounder = Rounder(self.problem, self.oracle, method, eps)
+        self.rounder = rounder = Rounder(oracle, self.oracle, method, eps)
         self.descent: RelaxedLearner
         if entropic:
             Needs(nonnegative_solutions=True).require(self.problem, self.name)
@@ -88,7 +88,11 @@ class Metarounded(Drawing):
         rounder.try_on(self.descent.point)
         self.needs = Needs(relaxation=True, nonnegative_losses=not rounder.decomposes)
         shifts = (method == "auto" if lean is None else lean) and not rounder.decomposes
-        self._shift = WeightShift(self.oracle, self.sign) if shifts else None
+        self._shift = WeightShift(rounder.searcher, self.n, self.sign) if shifts else None
+
+    @classmethod
+    def prefers_search(cls, default: ProblemOracle) -> bool:
+        return True
 
     def guarantee(self) -> Guarantee:
         return self.rounder.guarantee()

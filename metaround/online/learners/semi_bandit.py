@@ -48,9 +48,13 @@ class SemiBandit(Drawing):
         super().__init__(oracle, seed, lazy=False)
         self.expected_cost = None  # That would take the losses that it does not see.
         self.horizon = horizon
-        self.rounder = Rounder(self.problem, self.oracle, "auto", None)
+        self.rounder = Rounder(oracle, self.oracle, "auto", None)
         self.descent = EntropicDescent(self.problem.relaxation, self.rounder.tolerance, size, scale)
         self.rounder.try_on(self.descent.point)
+
+    @classmethod
+    def prefers_search(cls, default: ProblemOracle) -> bool:
+        return True
 
     def guarantee(self) -> Guarantee:
         return self.rounder.guarantee()

@@ -16,10 +16,11 @@ from metaround.arrays import NOISE, Vector
 from metaround.mixture import Mixture
 from metaround.online.learner import Guarantee, UnsuitableError
 from metaround.online.parts.lotteries import Certain, Choices, Listed
+from metaround.online.parts.searching import Searcher
 from metaround.online.state import Saved, State
 from metaround.online.wording import ratio_text
 from metaround.oracle import CheckedOracle
-from metaround.problem import Problem
+from metaround.problem import ProblemOracle
 from metaround.rounding.warm import WarmRounding
 
 _EPS = 0.05
@@ -31,9 +32,12 @@ class Rounder:
     """A `method` other than "auto" rounds even where the problem could decompose."""
 
     def __init__(
-        self, problem: Problem, oracle: CheckedOracle, method: str, eps: float | None
+        self, declared: ProblemOracle, oracle: CheckedOracle, method: str, eps: float | None
     ) -> None:
+        problem = declared.problem
         self._problem, self._oracle, self._eps = problem, oracle, eps
+        # β is measured, so the guarantee holds whoever finds the solutions.
+        self.searcher = Searcher(declared, oracle, may_stand_in=method == "auto")
         self._warm = WarmRounding(oracle, problem.sign, method)
         self._copied_pool: State | None = None
         self.decomposes = method == "auto" and problem.decomposer is not None
@@ -102,11 +106,16 @@ class Rounder:
             return Listed(found)
         target = self._with_slack(point, t)
         if self._problem.sign < 0 and not target.any():
-            return Certain(self._oracle(-np.maximum(point, NOISE)))
+            return Certain(self.searcher.solve(-np.maximum(point, NOISE), None))
         self._copied_pool = None
-        lottery = self._warm.round(target, self._eps_in(t))
+        price = None if self.searcher.search is None else self._price_from_pool
+        lottery = self._warm.round(target, self._eps_in(t), price)
         self._note(lottery.beta)
         return lottery
+
+    def _price_from_pool(self, loss: Vector) -> Vector:
+        start = self._warm.cheapest(loss)
+        return self.searcher.solve(loss, None) if start is None else self.searcher.price(loss, start)
 
     def _note(self, beta: float) -> None:
         if self.beta is None or self._problem.sign * (beta - self.beta) > 0:

@@ -13,8 +13,8 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.jit import kernel
 from metaround.online.parts.lotteries import Blend, Certain, Choices
+from metaround.online.parts.searching import Searcher
 from metaround.online.state import Saved, State
-from metaround.oracle import CheckedOracle
 
 _STALE = 1.05
 """c is chosen anew each time the rounds have grown by this factor, which takes few oracle calls."""
@@ -24,10 +24,9 @@ _DISCOUNT = 0.98
 
 
 class WeightShift:
-    def __init__(self, oracle: CheckedOracle, sign: float) -> None:
-        self._oracle, self._sign = oracle, sign
-        self._total = np.zeros(oracle.coordinates.n)
-        self._cheap = np.zeros(oracle.coordinates.n)
+    def __init__(self, searcher: Searcher, n: int, sign: float) -> None:
+        self._searcher, self._sign = searcher, sign
+        self._total, self._cheap = np.zeros(n), np.zeros(n)
         self._chosen_at, self._saving = 0, 0.0
         self._difference: Vector | None = None  # Of the plain lottery from c.
 
@@ -36,7 +35,8 @@ class WeightShift:
             # A coordinate with a small target can take little weight, so it counts as dearer.
             room = np.minimum(beta * target, 1.0) if self._sign > 0 and beta > 0 else 1.0
             own = self._sign * np.maximum(self._sign * self._total, 0.0)
-            self._cheap, self._chosen_at = self._oracle(own / room + 0.0), rounds
+            start = self._cheap if self._chosen_at else None
+            self._cheap, self._chosen_at = self._searcher.solve(own / room + 0.0, start), rounds
         if not self._chosen_at:
             return choices
         self._difference = choices.mean - self._cheap
