@@ -51,7 +51,7 @@ def test_a_point_is_rounded_unless_it_has_a_subtour(problem):
         mr.metaround(dict.fromkeys(rings, 1), problem)
 
 
-@pytest.mark.parametrize("name", ["metarounded", "auto"])
+@pytest.mark.parametrize("name", ["metarounded", "metarounded:descent=entropic", "auto"])
 def test_a_learner_repeats_and_resumes_whatever_others_asked(name, problem, tmp_path):
     def play(learner, losses):
         decisions = []

@@ -11,15 +11,20 @@ from scipy.sparse import csr_array
 from metaround.arrays import Vector
 from metaround.clock import OutOfTimeError, time_budget, time_left
 from metaround.lazy import cached_property
+from metaround.online.parts.searching import search_does_well, settled
 from metaround.online.plays import Plays, joined
 from metaround.oracle import Routine
 from metaround.problem import Problem, ProblemOracle
+from metaround.proofs import Budget
 from metaround.solvers.highs import UnboundedError
 
 # Parts of the size of a solution's terms.
 _NOISE = 2e-14  # A bound that is this near to the cost proves it.
 _REFUTED = 1e-9  # A solution that passes a bound by this much shows that it is none.
+_PROVEN = 2e-9  # The MIP solver stops this near to its bound, also as the exact oracle.
 _CONE_ERROR = 1e-6  # Of the largest loss: how far from the optimum a conic solver may stop.
+
+_WIDEST = 1e6  # The largest loss over the usual step between two losses.
 
 
 class Best(NamedTuple):
@@ -100,10 +105,38 @@ class Hindsight:
             if oracle.ratio is not None and self._one_sign and self._trusted:
                 bounds.append(float(found[-1] @ loss) / oracle.ratio)
         bounds.append(_relaxed_bound(oracle.problem, loss))
-        if exact is not None and exact.costly:
+        if exact is not None and exact.costly and not self._search_and_prove(found, bounds):
             found.append(self._answer_of(exact))
             if time_left() > 0:  # Otherwise it is only the best that the solver had come upon.
                 bounds.append(float(found[-1] @ loss))
+
+    def _search_and_prove(self, found: list[Vector], bounds: list[float]) -> bool:
+        """On a model, search, and ask the solver only for a better solution or else a bound.
+
+        That bound holds even if time runs out. Return False to leave the work to the exact oracle.
+        """
+        problem, loss = self._oracle.problem, self._loss
+        if not (problem.searches_first and _is_of_one_scale(loss) and search_does_well(problem)):
+            return False
+        search = problem.oracle("search").checked().routine
+        assert search is not None
+        for start in (*found, *self._played.cheapest(loss)):
+            search.suggest(start)
+        while time_left() > 0:
+            solution, has_settled = settled(search, loss)
+            found.append(solution)
+            if not has_settled:  # There may be no optimum, as the exact oracle will say.
+                return False
+            proof = search.prove(loss, np.inf, Budget())
+            found.append(proof.solution)
+            bounds.append(proof.bound)
+            cost, terms = float(solution @ loss), float(np.abs(solution) @ np.abs(loss))
+            if proof.bound >= cost - _PROVEN * terms:
+                bounds.append(min(cost, float(proof.solution @ loss)))
+                break
+            if not proof.solution @ loss < cost:
+                return time_left() <= 0
+        return True
 
     def _exact_oracle(self) -> ProblemOracle | None:
         given, problem = self._oracle, self._oracle.problem
@@ -116,6 +149,12 @@ class Hindsight:
     def _answer_of(self, oracle: ProblemOracle) -> Vector:
         own = oracle.problem.sign * np.maximum(self._totals, 0.0) + 0.0
         return oracle.checked()(self._loss if oracle.signed else own)
+
+
+def _is_of_one_scale(loss: Vector) -> bool:
+    """Whether one solve tells the losses apart. The exact oracle can take several."""
+    steps = np.diff(np.unique(np.abs(loss)), prepend=0.0)
+    return bool(np.abs(loss).max() <= _WIDEST * np.median(steps))
 
 
 def _relaxed_bound(problem: Problem, loss: Vector) -> float:

@@ -184,6 +184,11 @@ class Algorithm(ABC):
             self._decision = self.decide()
         return self._decision
 
+    @property
+    def has_decided(self) -> bool:
+        """Whether this round's `decision` has been made."""
+        return self._decision is not None
+
     def end_round(self, loss: Vector) -> None:
         """Count the round, let `learn` take in its loss, and forget its decision."""
         if self.resets_oracle:

@@ -10,7 +10,8 @@ by far less where one member is clearly best.
 
 Rounding is the slow part of the anchor "metarounded". So that anchor is asked only with the chance
 p = max(its weight, 1 / √t). It is charged a guess g, or if it was asked g + (its cost - g) / p,
-which is its cost on average. Lazy play always asks, as its lotteries must not depend on the draws.
+which is its cost on average. The anchor "fel" is asked as rarely where the rules search a model and
+it alone needs the MIP solver. Lazy play always asks, as its lotteries must not depend on the draws.
 """
 
 from collections.abc import Callable
@@ -100,13 +101,18 @@ class Auto(Drawing):
         chosen = self.members[pick(self.weights, uniform)]
         for rule in self._rules:
             rule.decision()
-        if isinstance(self.anchor, Metarounded):
+        if isinstance(self.anchor, Metarounded) or self._spares_the_solver:
             self.asking_chance = max(self.weights[-1], 1 / sqrt(self.rounds + 1))
-            if 1 - uniform <= self.asking_chance and not self.anchor.rounder.decomposes:
+            is_known = isinstance(self.anchor, Metarounded) and self.anchor.rounder.decomposes
+            if self.anchor is not None and 1 - uniform <= self.asking_chance and not is_known:
                 self.anchor.decision()
         elif self.anchor is not None:
             self.anchor.decision()
         return chosen.decision()
+
+    @property
+    def _spares_the_solver(self) -> bool:
+        return isinstance(self.anchor, ExpectedLeader) and self.leader.searcher.search is not None
 
     def learn(self, loss: Vector) -> None:
         charges = [float(rule.decision() @ loss) for rule in self._rules]
@@ -120,6 +126,10 @@ class Auto(Drawing):
 
     def anchor_charge(self, anchor: Algorithm, loss: Vector) -> float:
         """The anchor's expected cost, or a number that is that on average."""
+        if self._spares_the_solver:
+            guess = max(float(rule.decision() @ loss) for rule in self._rules)
+            cost = float(anchor.decision() @ loss) if anchor.has_decided else guess
+            return guess + (cost - guess) / self.asking_chance
         mean = anchor.mean if isinstance(anchor, Drawing) else anchor.decision()
         if not isinstance(anchor, Metarounded) or self.lazy:
             assert mean is not None

@@ -68,7 +68,9 @@ class Garber(AnyOracle):
         thin = eps / (2 * ((self.stretch + 2) * self.radius + sqrt(point @ point)))
         centre, axes, check = np.zeros(n), np.eye(n), n
         for count in range(1, ceil(2 * n * (n + 1) * log(1 / thin)) + 1):
-            solution, vertex = self.extended(-centre)
+            # Outside the unit ball there is a cut whatever the answer.
+            cutoff = np.inf if centre @ centre > 1 else eps - point @ centre
+            solution, vertex = self.extended(-centre, cutoff)
             answers[vertex.tobytes()] = (solution, vertex)
             if (point - vertex) @ centre < eps:
                 cut = vertex - point

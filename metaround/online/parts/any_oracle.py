@@ -13,6 +13,7 @@ from metaround.online.learner import Needs, UnsuitableError
 from metaround.online.options import Count, OptionTypes, Positive
 from metaround.online.parts.drawing import Drawing
 from metaround.online.parts.lotteries import Listed
+from metaround.online.parts.searching import Searcher
 from metaround.online.state import Saved, State
 from metaround.online.wording import ratio_text
 from metaround.problem import Problem, ProblemOracle
@@ -55,6 +56,7 @@ class AnyOracle(Drawing):
             nonnegative_solutions=not self._direct, nonnegative_losses=not self._direct
         )
         super().__init__(oracle, seed, lazy)
+        self._searcher = Searcher(oracle, self.oracle, may_stand_in=True)
         ratio = alpha or oracle.ratio or oracle.relax_ratio
         if ratio is None:
             raise UnsuitableError(
@@ -84,20 +86,27 @@ class AnyOracle(Drawing):
         """The given horizon, doubled until it holds the rounds so far."""
         return self._horizon << ((max(self.rounds, 1) - 1) // self._horizon).bit_length()
 
-    def extended(self, direction: Vector) -> tuple[Vector, Vector]:
+    def extended(self, direction: Vector, cutoff: float = -np.inf) -> tuple[Vector, Vector]:
         """A solution, and a point that is never better than it yet has the ratio in `direction`.
 
         The oracle answers for the entries of the sign that it takes. A step as long as any
-        solution answers for the others.
+        solution answers for the others. With a `cutoff`, any point that costs less will do, and
+        the ratio is needed only to show that there is none. The search then spares the MIP solver.
         """
+        if self._direct and cutoff > -np.inf:
+            solution = self._searcher.below(direction + 0.0, cutoff)
+            return self._measured(solution), solution
         own = direction if self._direct else self.sign * np.maximum(self.sign * direction, 0.0)
-        solution, other = self.oracle(own + 0.0), direction - own
-        if self._radius_grows:
-            self.radius = max(self.radius, sqrt(solution @ solution))
+        solution, other = self._measured(self.oracle(own + 0.0)), direction - own
         length = sqrt(other @ other)
         if length == 0:
             return solution, solution
         return solution, solution - self.stretch * self.radius / length * other
+
+    def _measured(self, solution: Vector) -> Vector:
+        if self._radius_grows:
+            self.radius = max(self.radius, sqrt(solution @ solution))
+        return solution
 
     def first_solution(self) -> Vector:
         solution = self.extended(np.full(self.n, self.sign))[0]
@@ -108,6 +117,10 @@ class AnyOracle(Drawing):
         """The loss over the bound on its length."""
         self.gradient_bound = max(self.gradient_bound, sqrt(loss @ loss))
         return loss / (self.gradient_bound or 1.0)
+
+    def end_round(self, loss: Vector) -> None:
+        self._searcher.reset()
+        super().end_round(loss)
 
     def lottery(self) -> Listed:
         return Listed(self.mixture)

@@ -9,7 +9,7 @@ from metaround.arrays import Vector
 from metaround.online.learner import UnsuitableError
 from metaround.online.state import Saved, State
 from metaround.relaxation import Relaxation
-from metaround.relaxation.projection import EntropicProjector, EuclideanProjector
+from metaround.relaxation.projection import EuclideanProjector
 from metaround.relaxation.region import Projector
 from metaround.solvers.highs import UnboundedError
 
@@ -82,19 +82,19 @@ class EntropicDescent(RelaxedLearner):
     def __init__(
         self, relaxation: Relaxation, tolerance: float, size: float | None, scale: float | None
     ) -> None:
-        polytope = relaxation.polytope
-        if polytope is None or polytope.has_auxiliaries:
+        projector = relaxation.region.entropic_projector(tolerance)
+        if projector is None:
             raise UnsuitableError(
                 "Entropic descent needs a relaxation of linear constraints on the coordinates "
                 "alone. Try the learner 'metarounded' with gradient descent, or 'bandit'."
             )
-        n = polytope.n
+        n = relaxation.coordinates.n
         self.size = max(1.0, size or _largest_sum(relaxation))
         self.range = self.size * max(1.0, log(n / self.size))
         self.scale = scale or 0.0
         self._prior = log(self.size / n)
         self._total, self._squares = np.zeros(n), 0.0
-        self._project = EntropicProjector(polytope, tolerance)
+        self._project = projector
         self.point = self._project(np.full(n, self._prior))
 
     def step(self, loss: Vector, eta: float | None = None) -> None:

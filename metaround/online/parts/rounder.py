@@ -115,7 +115,9 @@ class Rounder:
 
     def _price_from_pool(self, loss: Vector) -> Vector:
         start = self._warm.cheapest(loss)
-        return self.searcher.solve(loss, None) if start is None else self.searcher.price(loss, start)
+        return (
+            self.searcher.solve(loss, None) if start is None else self.searcher.price(loss, start)
+        )
 
     def _note(self, beta: float) -> None:
         if self.beta is None or self._problem.sign * (beta - self.beta) > 0:

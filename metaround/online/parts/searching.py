@@ -15,11 +15,12 @@ from metaround.lazy import cached_property
 from metaround.oracle import CheckedOracle, Routine
 from metaround.polytope import Polytope
 from metaround.problem import Problem, ProblemOracle
+from metaround.proofs import Budget
 from metaround.solvers.highs import UnboundedError
 from metaround.solvers.integer import IntegerSolver
 
 PATIENCE, MOST_TRIES = 6, 500
-"""The search stops after the first number of tries in a row without a gain, or the second in all."""
+"""The search stops after so many tries in a row without a gain, or so many in all."""
 
 FEW_COLUMNS = 16
 """Up to this size the solver is about as quick as the search, and needs no compiling."""
@@ -58,28 +59,41 @@ class Searcher:
 
     def solve(self, loss: Vector, start: Vector | None) -> Vector:
         """A solution to play. The search goes on from `start` for as long as that pays."""
-        search = self._started(start)
-        if search is None:
+        if self.search is None:
             return self._oracle(loss)
         self._oracle.calls += 1
-        solution, has_settled = _settled(search, loss)
+        self.reset(start)
+        solution, has_settled = settled(self.search, loss)
         # A search that keeps gaining may be in a model without an optimum, as the solver will say.
         return solution if has_settled or not self.may_stand_in else self._oracle(loss)
 
     def price(self, loss: Vector, start: Vector | None) -> Vector:
         """A solution for a lottery. The search takes one short try from `start`."""
-        search = self._started(start)
-        if search is None:
+        if self.search is None:
             return self._oracle.price(loss)
         self._oracle.calls += 1
-        return search.price(loss)
+        self.reset(start)
+        return self.search.price(loss)
 
-    def _started(self, start: Vector | None) -> Routine | None:
+    def below(self, loss: Vector, cutoff: float) -> Vector:
+        """A solution that costs less than `cutoff`, if there is one. Only the solver can say no.
+
+        These calls build on each other, so a round that makes them must begin with `reset`.
+        """
+        if self.search is None:
+            return self._oracle(loss)
+        self._oracle.calls += 1
+        solution = self.search.price(loss)
+        if loss @ solution < cutoff:
+            return solution
+        return self.search.prove(loss, cutoff, Budget()).solution
+
+    def reset(self, start: Vector | None = None) -> None:
+        """Make the search forget all but `start`."""
         if self.search is not None:
             self.search.reset()
             if start is not None:
                 self.search.suggest(start)
-        return self.search
 
 
 def search_does_well(problem: Problem) -> bool:
@@ -109,11 +123,11 @@ def _passes_trial(problem: Problem, program: Polytope) -> bool:
     search = problem.oracle("search").checked().routine
     if search is None or search.compiled is None:
         return False
-    searched, dived = _settled(search, loss)[0], diver.minimize(loss)
+    searched, dived = settled(search, loss)[0], diver.minimize(loss)
     return bool(loss @ (searched - dived) <= TRIAL_MARGIN * np.abs(loss) @ np.abs(dived))
 
 
-def _settled(search: Routine, loss: Vector) -> tuple[Vector, bool]:
+def settled(search: Routine, loss: Vector) -> tuple[Vector, bool]:
     """The search's answer once it has stopped gaining, and whether it did stop."""
     best, idle = search.price(loss), 0
     if search.compiled is None:  # It dives, and would only repeat itself.
