@@ -22,8 +22,11 @@ from metaround.rounding.decompose.separation import Inequality, separate
 from metaround.rounding.run import Run
 from metaround.support import OnSupport
 
-DEMANDS = Demands(worthwhile=0.1, ruled_out=0.9)
+DEMANDS = Demands(worthwhile=0.03, ruled_out=0.9)
 """If x has a lottery, some solution is as cheap as x. A proof that none is nearly so is easy."""
+
+_PATIENCE, _PATIENCE_IN_PROOFS = 30, 2
+"""Steps that tidy a refusal's inequality. The search has done most of that before any proof."""
 
 
 class ExactSearch:
@@ -52,7 +55,11 @@ class ExactSearch:
         """A lottery for `x`, or failing that for a point near enough; else what stands between."""
         approach = Approach(x[self._support])
         with self._run.may_be_cut_short(lambda: approach.started):
-            self._pursue(approach, 2 * self._radius, patience=30)
+            self._pursue(
+                approach,
+                2 * self._radius,
+                patience=_PATIENCE_IN_PROOFS if self._searches else _PATIENCE,
+            )
             if self._is_near(approach):
                 return self._mixture(approach)
             if approach.started and approach.gap <= 2 * self._radius:
