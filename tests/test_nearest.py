@@ -212,7 +212,7 @@ def test_options_without_a_meaning_are_refused(triangle, options, words):
 
 
 def test_an_oracle_of_one_sign_is_refused(triangle):
-    with pytest.raises(mr.MetaroundError, match="'nearest' sends the oracle both.*greedy"):
+    with pytest.raises(mr.MetaroundError, match=r"'nearest' sends the oracle both.*greedy"):
         mr.metaround([0.5] * 3, triangle.oracle("greedy"), mode="nearest")
 
 

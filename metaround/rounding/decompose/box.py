@@ -9,7 +9,7 @@ from scipy.sparse import csc_array
 
 from metaround.arrays import Indices, Vector
 from metaround.lazy import cached_property
-from metaround.local_search.routine import LocalSearch
+from metaround.local_search.routine import LocalSearch, Program
 from metaround.oracle import Oracle, Routine
 from metaround.polytope import Polytope
 from metaround.problem import Problem
@@ -21,7 +21,9 @@ from metaround.support import OnSupport
 GROWTH = 16
 """The first box reaches so many times as far as a solution, and each later one as the last."""
 
-_WIDEST = 1e12  # Beside entries of this size, a mean cannot be placed.
+_WIDEST = 1e9  # Beside entries of this size, a mean cannot be placed.
+
+_TILT = 1e-9  # Far above the rounding of a loss, and far below any gap that matters.
 
 
 class Box:
@@ -32,6 +34,11 @@ class Box:
     ) -> None:
         self._problem, self._x, self._support = problem, x, support
         self._reach, self._run = reach, run
+        region = problem.relaxation.region
+        assert isinstance(region, ListedRegion)
+        self._region = region
+        self._lower, self._upper = region.box.lower[support], region.box.upper[support]
+        self.is_conic = isinstance(region, ConicRegion)
 
     @classmethod
     def if_needed(
@@ -42,11 +49,19 @@ class Box:
         if not (isinstance(region, ListedRegion) and problem.tests_solutions):
             return None
         box = cls(problem, x, support, GROWTH * max(distance, 1.0), run)
-        bounds = (region.box.lower[support], region.box.upper[support])
-        return None if all(map(box.holds, bounds)) else box
+        return None if box.holds(box._lower) and box.holds(box._upper) else box
 
     def holds(self, solution: Vector) -> bool:
         return bool(np.abs(solution - self._x).max(initial=0.0) <= self._reach)
+
+    def tilted(self, loss: Vector) -> Vector:
+        """`loss`, a little higher in each direction that has no bound.
+
+        At the nearest mean, the loss can be level along such a direction. Rounding then decides
+        whether there is a cheapest solution.
+        """
+        tilted: Vector = loss + _TILT * (1.0 * np.isinf(self._upper) - np.isinf(self._lower))
+        return tilted
 
     def widened(self) -> "Box | None":
         if self._reach > _WIDEST:
@@ -60,15 +75,13 @@ class Box:
         centre[self._support] = self._x
         lower, upper = np.floor(centre - self._reach), np.ceil(centre + self._reach)
         walls = Polytope.of(csc_array((0, problem.n)), lower=lower, upper=upper)
-        region = problem.relaxation.region
-        assert isinstance(region, ListedRegion)
-        part = region.within(walls)
+        part = self._region.within(walls)
         routine: Routine
         if isinstance(part, ConicRegion):
             routine = _InCones(part)
         else:
             assert part.polytope is not None
-            routine = LocalSearch(part.polytope, explain=False)
+            routine = LocalSearch(Program(part.polytope, explain=False))
         checked = problem.oracle(Oracle(routine, signed=True)).checked()
         return OnSupport(self._run.counting(checked), self._support)
 

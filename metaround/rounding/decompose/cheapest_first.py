@@ -11,6 +11,7 @@ It is asked only whether one makes a given progress.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -112,16 +113,25 @@ class CheapestFirst:
         raise OutOfTimeError
 
     def _start(self) -> bool:
-        approach = self._approach
-        finders = [partial(find, oracle) for oracle in (*self._quick, self._thorough)]
-        if approach.step(finders) and self._is_ours:
-            furthest = float(np.abs(approach.offset).max(initial=0.0))
-            self._box = Box.if_needed(self._problem, approach.x, self._support, furthest, self._run)
+        """Take in any solution, and make a box that holds it."""
+        approach, oracles = self._approach, [*self._quick, self._thorough]
+        if (box := self._box_round(approach.x)) is not None and box.is_conic:
+            oracles.insert(-1, box.oracle)
+        if approach.step([partial(self._found_by, oracle) for oracle in oracles]):
+            self._box = self._box_round(approach.offset)
         return approach.started
+
+    def _box_round(self, offset: Vector) -> Box | None:
+        if not self._is_ours:
+            return None
+        distance = float(np.abs(offset).max(initial=0.0))
+        return Box.if_needed(self._problem, self._approach.x, self._support, distance, self._run)
 
     def _stand_ins(self) -> list[OnSupport]:
         if self._searching.left <= 0:
             return []
+        if self._box is not None and self._box.is_conic:  # Clarabel fails on far solutions.
+            return [*self._quick, self._box.oracle]
         if not self._thorough.proves:
             return self._quick
         search = self._thorough if self._box is None else self._box.oracle
@@ -132,26 +142,32 @@ class CheapestFirst:
             return find(oracle, loss)
         except UnboundedError:
             return None
+        except InfeasibleError:
+            if oracle in (*self._quick, self._thorough):
+                raise
+            return None  # Only the box is empty.
 
     def _settle(self, loss: Vector) -> bool:
         """Note a bound under `loss`, and take in the solution that is found on the way."""
-        approach = self._approach
         if self._proving.left <= 0:
             return False
-        try:
-            solution, bound = self._proof(loss)
-        except UnboundedError:
-            if self._box is None:
-                raise
-            return self._step_in_box(loss)
-        approach.note(loss, bound - approach.cost_of_x(loss))
-        if self._box is None or self._box.holds(solution):
-            return self._take(solution, loss, self._least_from_thorough)
-        return bound < self._cutoff(loss, self._demands.ruled_out) and self._step_in_box(loss)
+        needed = _LEAST_PROGRESS if self._is_exact else self._demands.worthwhile
+        if self._box is None:
+            return self._take(self._noted(loss).solution, loss, needed)
+        for asked in (loss, self._box.tilted(loss)):
+            with suppress(UnboundedError):
+                solution, bound = self._noted(asked)
+                if self._box.holds(solution):
+                    return self._take(solution, loss, needed)
+                if bound >= self._cutoff(asked, self._demands.ruled_out):
+                    return False
+                break
+        return self._step_in_box(loss)
 
-    @property
-    def _least_from_thorough(self) -> float:
-        return _LEAST_PROGRESS if self._is_exact else self._demands.worthwhile
+    def _noted(self, loss: Vector) -> Proof:
+        proof = self._proof(loss)
+        self._approach.note(loss, proof.bound - self._approach.cost_of_x(loss))
+        return proof
 
     def _proof(self, loss: Vector) -> Proof:
         if self._proves:
