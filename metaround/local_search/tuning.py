@@ -19,8 +19,8 @@ MOST_STEPS, MOST_ENTRIES = 1500, 10_000_000
 """No length is above the first, or visits many more entries. So a walk ends within some 0.1 s."""
 
 OVERTIME = 4
-"""A walk does not end between solutions, nor within half its length of a find, as its work would
-be lost. But it takes at most this times its length."""
+"""A walk goes on until it is at a solution, or its work would be lost. But it takes at most this
+times its length."""
 
 WALKS_IF_PRICING, WALKS_IF_ASKED = 8, 48
 """The engine takes one walk for a call. A call that follows an LP can afford more, and a user's
@@ -39,6 +39,10 @@ FINE_FADING = 1.05
 
 HIGHEST_FINE = 1e4
 """The most that a walk leaves to the next, in typical costs. More would take long to fade."""
+
+AMNESTY_EVERY, FINE_AFTER_AMNESTY = 8, 0.5
+"""After one walk in so many, no fine stays above this. Among tight equations fines grow faster than
+they fade, until costs no longer count."""
 
 FINED_AT_ONCE = 8
 """The most rows whose fines grow in one step. It keeps steps quick while many rows are broken."""

@@ -34,7 +34,9 @@ from metaround.local_search.tables import (
     opened,
 )
 from metaround.local_search.tuning import (
+    AMNESTY_EVERY,
     CALLS_PER_LENGTH,
+    FINE_AFTER_AMNESTY,
     FINE_FADING,
     FINE_GROWTH,
     FINED_AT_ONCE,
@@ -120,9 +122,8 @@ def _walk(
     paid = _product(scratch.cost, z, 0)
     appeal = 1.0  # Raising this factor on the cost is a quick way to make all the fines fade.
     longest_rest = 1 + len(columns.lower) // 8
-    end = length
     for step in range(OVERTIME * length):
-        if step >= end and broken == 0:
+        if step >= length and broken == 0:
             break
 
         # 1. Make the best move, and let its variable rest.
@@ -146,7 +147,7 @@ def _walk(
         # 2. At a solution, keep it if it is the cheapest, and let the fines fade.
         if broken == 0:
             if paid < least - _CHEAPER:
-                least, end = paid, max(end, step + length // 2)
+                least = paid
                 _recall(z, 0, scratch.best)
             appeal *= FINE_FADING
 
@@ -159,8 +160,7 @@ def _walk(
             fines[side] += FINE_GROWTH * fines[side] + LEAST_GROWTH * appeal * rows.unit[i]
             _reassess(i, rows, moves, activity, before, activity, (fines[2 * i], fines[2 * i + 1]))
 
-    # A walk that found no way back has raised some fines in vain. They would trap the next one.
-    highest = HIGHEST_FINE if broken == 0 else 1.0
+    highest = HIGHEST_FINE if memory.counts[WALKS] % AMNESTY_EVERY else FINE_AFTER_AMNESTY
     for side in range(len(fines)):
         unit = rows.unit[side // 2]
         fines[side] = min(max(fines[side] / appeal, 1e-9 * unit), highest * unit)

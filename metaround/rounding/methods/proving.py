@@ -105,7 +105,7 @@ class _Generation:
             if not self._can_lower(size, beta, dual):
                 self._ask(dual, ASKS)
 
-            # 3. Once the search has nothing below the cutoff, let it try harder, and then the solver.
+            # 3. If it has nothing below the cutoff, let it try harder, and then ask the solver.
             if not self._can_lower(size, beta, dual):
                 if self._can_move:
                     self._challenge(dual)
