@@ -44,7 +44,7 @@ AMNESTY_EVERY, FINE_AFTER_AMNESTY = 8, 0.5
 """After one walk in so many, no fine stays above this. Among tight equations fines grow faster than
 they fade, until costs no longer count."""
 
-FINED_AT_ONCE = 8
+FINED_AT_ONCE = 32
 """The most rows whose fines grow in one step. It keeps steps quick while many rows are broken."""
 
 # What keeps a walk from going in circles.
