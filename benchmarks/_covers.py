@@ -10,6 +10,7 @@ from scipy.sparse import csc_array
 import metaround as mr
 from benchmarks.report import data_folder
 from metaround.arrays import NOISE, Vector
+from metaround.oracle import Routine
 
 # The engine's constants were fitted on these files, and on generated covers of other seeds.
 TUNED_ON = (
@@ -84,6 +85,16 @@ def case_of(source: str | int, point: str) -> Case:
 def public_names() -> list[str]:
     paths = (data_folder() / "setcover").iterdir()
     return sorted(path.name.removesuffix(".txt") for path in paths)
+
+
+class NotCompiled(Routine):
+    """A routine of our own that the compiled loop cannot call."""
+
+    def __init__(self, function: Callable[[Vector], Vector]) -> None:
+        self._function = function
+
+    def __call__(self, loss: Vector, /) -> Vector:
+        return self._function(loss)
 
 
 class PlainGreedy:

@@ -23,8 +23,6 @@ class Row(NamedTuple):
     point: str
     n: int
     race: Race
-    beta: float  # With default settings.
-    seconds: float
     oracle_share: float
 
     @property
@@ -43,7 +41,8 @@ def _oracle_seconds(cover: mr.SetCover, x: Vector, target: float) -> float:
     """The compiled oracle's time for one call, on the losses that the engine sends it."""
     support, losses = np.flatnonzero(x), []
     greedy = cover.oracle().function.restrict(support)
-    mr.metaround(x[support], lambda loss: losses.append(loss) or greedy(loss), target=target)
+    recorder = _covers.NotCompiled(lambda loss: losses.append(loss.copy()) or greedy(loss))
+    mr.metaround(x[support], recorder, target=target)
     replay = partial(_repeat_greedy, greedy.compiled.data, np.array(losses))
     replay()
     return median_time(replay, repeats=7) / len(losses)
@@ -51,12 +50,8 @@ def _oracle_seconds(cover: mr.SetCover, x: Vector, target: float) -> float:
 
 def measure(name: str, point: str, cover: mr.SetCover, x: Vector, limit: float) -> Row:
     result = race(x, cover, "lp", limit)
-    default = partial(mr.metaround, x, cover)
     oracle = _oracle_seconds(cover, x, 1.01 * result.best) * result.our_calls
-    row = Row(
-        *(name, point, np.count_nonzero(x), result),
-        *(default().beta, median_time(default, repeats=3), oracle / result.our_seconds),
-    )
+    row = Row(name, point, np.count_nonzero(x), result, oracle / result.our_seconds)
     print(f"{name}, {point}: {result.ratio:,.1f} times faster", file=sys.stderr, flush=True)
     return row
 
@@ -104,17 +99,15 @@ def _write(rows: list[Row], limit: float, quick: bool) -> None:
         SUMMARY_HEADER,
         [summary(what, [row.race.ratio for row in some]) for what, some in groups],
     )
-    worst = max(rows, key=lambda row: row.beta / row.race.best)
     page.text(
-        f"With default settings, β is at worst {worst.beta / worst.race.best - 1:+.2%} from the "
-        f"best of `lp` ({worst.name}, {worst.point}). At n ≥ 100 the oracle "
+        "[`defaults`](defaults.md) times runs that are told no β. At n ≥ 100 the oracle "
         f"takes {geometric_mean(row.oracle_share for row in large):.0%} of the engine's time "
         "(geometric mean)."
     )
     page.figure(_figure(rows), "speed", "Times faster than LP column generation, against n")
     page.heading("Every case")
     header = ("cover", "point", "n", "β of lp", "lp", "calls", "engine", "calls", "times faster")
-    page.table((*header, "oracle's share", "default β", "default run"), map(_cells, rows))
+    page.table((*header, "oracle's share"), map(_cells, rows))
     page.save()
 
 
@@ -123,7 +116,7 @@ def _cells(row: Row) -> list[object]:
     return [
         *(row.name, row.point, row.n, f"{result.best:.4f}{'' if result.finished else ' †'}"),
         *(duration(result.seconds), result.calls, duration(result.our_seconds), result.our_calls),
-        *(result.ratio, f"{row.oracle_share:.0%}", f"{row.beta:.4f}", duration(row.seconds)),
+        *(result.ratio, f"{row.oracle_share:.0%}"),
     ]
 
 

@@ -13,7 +13,7 @@ from unittest.mock import patch
 import numpy as np
 
 import metaround as mr
-from benchmarks._covers import case_of, interior_cover, regular_cover
+from benchmarks._covers import NotCompiled, case_of, interior_cover, regular_cover
 from benchmarks._isolated import isolated
 from benchmarks.report import Page, geometric_mean
 from metaround.arrays import Vector
@@ -39,9 +39,19 @@ OFF: dict[str, float] = {
     "WARM_WAIT": 0,
     "WARM_PROGRESS": 0.0,
     "SMALL": 0,
-    "SMALL_IF_COSTLY": 0,
     "SMALL_IF_EXACT": 0,
     "CALLS_BEFORE_LP": NEVER,
+    "LP_ROUNDS": NEVER,
+    "LP_ROWS": NEVER,
+    "FEWEST_LP_ROUNDS": 0,
+    "LP_LEVEL_WAIT": 0,
+    "SHORTEST_STINT": 1,
+    "STINT_GROWTH": 0.0,
+    "STINT_HEAD_START": 0,
+    "STINT_GAIN": 0.0,
+    "FAR_HIT_RATE": 0.0,
+    "CALLS_IF_FAR": 0,
+    "LARGEST_LP": NEVER,
     "ETA_START": 0.0,
     "ETA_GROWTH": 0.0,
     "ETA_POWER": 1.0,
@@ -114,9 +124,7 @@ def rounded(x: Vector, oracle: Any, **options: Any) -> Result:
 
 
 def through_python(cover: mr.SetCover, x: Vector, *, costly: bool = False) -> Result:
-    """Round with greedy behind a plain function, which the compiled loop cannot call."""
-    greedy = cover.oracle("greedy")
-    return rounded(x, mr.Oracle(lambda loss: greedy(loss), costly=costly))
+    return rounded(x, mr.Oracle(NotCompiled(cover.oracle("greedy")), costly=costly))
 
 
 def from_a_list(n: int) -> Result:
@@ -173,7 +181,7 @@ def cases(quick: bool) -> dict[str, list[Case]]:
         "packing": [of(*packing(n)) for n in (50, 100, 200)],
         "Python": [partial(through_python, *regular_cover(n, 2)) for n in (25, 60, 100)],
         "costly": [
-            *(partial(through_python, *regular_cover(n, 3), costly=True) for n in (50, 100)),
+            *(partial(through_python, *regular_cover(n, 3), costly=True) for n in (50, 100, 400)),
             partial(from_a_list, 60),
         ],
         "online": [partial(drifting, *regular_cover(100, 4), alpha) for alpha in (4.0, 0.8)],
@@ -258,8 +266,8 @@ GROUPS = {
     "generated": "Random covers of 25 to 500 sets, one with `eps` 0.0001",
     "large": "A point inside the relaxation of a cover with 3,000 sets",
     "packing": "Random packings of 50 to 200 sets",
-    "Python": "Greedy behind a plain function, on 25 to 100 sets",
-    "costly": "The same declared `costly`, on 50 and 100 sets, and an exact oracle on 60",
+    "Python": "Greedy as a routine that is not compiled, on 25 to 100 sets",
+    "costly": "The same declared `costly`, on 50 to 400 sets, and an exact oracle on 60",
     "online": "200 drifting points of 100 sets, under a loose and a tight declared ratio",
 }
 METHOD = """

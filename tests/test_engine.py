@@ -7,6 +7,7 @@ import pytest
 
 import metaround as mr
 from benchmarks import tuning as ablation
+from benchmarks._covers import NotCompiled
 from metaround.rounding.engine import driver, tuning
 from metaround.rounding.engine.driver import run_engine
 from metaround.rounding.methods import auto
@@ -23,12 +24,18 @@ def cover_and_point():
     return mr.SetCover(matrix), point_in(rng, matrix)
 
 
+def by_engine(x, oracle, eps=0.01):
+    search = Search(x, 1.0, mr.Problem(oracle, n=len(x)).oracle().checked(), eps, Run())
+    search.solve(run_engine)
+    return search
+
+
 def test_a_compiled_and_a_python_oracle_play_the_same_rounds(cover_and_point, monkeypatch):
     cover, x = cover_and_point
     monkeypatch.setattr(driver, "SWEEPS_IF_PYTHON", tuning.SWEEPS_IF_COMPILED)
     monkeypatch.setattr(driver, "WAIT_IF_PYTHON", tuning.WAIT_IF_COMPILED)
     greedy = cover.oracle("greedy")
-    compiled, python = mr.metaround(x, greedy), mr.metaround(x, lambda loss: greedy(loss))
+    compiled, python = mr.metaround(x, greedy), mr.metaround(x, NotCompiled(greedy))
     assert compiled.oracle_calls == python.oracle_calls > 100
     assert compiled.weights == pytest.approx(python.weights)
 
@@ -54,24 +61,51 @@ def test_every_loss_has_the_modes_sign_and_prices_x_at_1(sign):
 def test_an_exact_oracle_stops_the_engine_once_beta_is_proved():
     rng = np.random.default_rng(0)
     solutions, x = 1.0 * (rng.random((200, 45)) < 0.3), rng.uniform(0.2, 0.3, 45)
-    proved = mr.metaround(x, mr.Oracle(listed_oracle(solutions), ratio=1), eps=0.1)
-    waited = mr.metaround(x, listed_oracle(solutions), eps=0.1)
+    proved = by_engine(x, mr.Oracle(listed_oracle(solutions), ratio=1), eps=0.1)
+    waited = by_engine(x, mr.Oracle(listed_oracle(solutions)), eps=0.1)
     assert proved.beta <= best_beta(solutions, x) + 0.05
-    assert proved.oracle_calls < waited.oracle_calls / 2
+    assert proved.checked.calls < waited.checked.calls
+
+
+def test_the_engine_stops_soon_after_beta_has_levelled_off(monkeypatch):
+    # Each pair of a triangle's corners covers it, so no lottery is better than 4/3.
+    triangles = mr.SetCover(np.kron(np.eye(20), 1 - np.eye(3)))
+    levelled = mr.metaround(np.full(60, 0.5), triangles)
+    monkeypatch.setattr(driver, "DROP_PART", 0.0)
+    stalled = mr.metaround(np.full(60, 0.5), triangles)
+    assert 4 / 3 - 1e-9 <= levelled.beta <= 4 / 3 * 1.005
+    assert levelled.beta <= levelled.worst_ratio + 0.01
+    assert levelled.oracle_calls < stalled.oracle_calls / 2
+
+
+def test_a_beta_that_creeps_on_is_not_taken_for_level(cover_and_point, monkeypatch):
+    cover, x = cover_and_point
+    levelled = mr.metaround(x, cover)
+    monkeypatch.setattr(driver, "DROP_PART", 0.0)
+    assert levelled.beta <= 1.003 * mr.metaround(x, cover).beta
+
+
+def test_a_second_run_waits_for_eta_to_grow_again():
+    triangles = mr.SetCover(np.kron(np.eye(20), 1 - np.eye(3)))
+    search = by_engine(np.full(60, 0.5), triangles.oracle("greedy"))
+    calls = search.checked.calls
+    run_engine(search)
+    assert search.checked.calls - calls > tuning.WAIT_PER_COORDINATE * 60
 
 
 @pytest.mark.parametrize(
-    ("n", "declared", "expected"),
+    ("n", "wrapper", "declared", "expected"),
     [
-        (39, {}, ["engine", "lp"]),
-        (40, {}, ["engine"]),
-        (79, {"costly": True}, ["lp", "engine", "lp"]),
-        (80, {"costly": True}, ["engine"]),
-        (399, {"costly": True, "ratio": 1}, ["lp"]),
-        (400, {"costly": True, "ratio": 1}, ["engine"]),
+        (39, NotCompiled, {}, ["engine", "lp"]),
+        (40, NotCompiled, {}, ["engine"]),
+        (40, NotCompiled, {"costly": True}, ["sparing"]),
+        (5, partial, {}, ["sparing"]),
+        (400, partial, {}, ["sparing"]),
+        (399, partial, {"costly": True, "ratio": 1}, ["lp"]),
+        (400, partial, {"costly": True, "ratio": 1}, ["sparing"]),
     ],
 )
-def test_auto_chooses_by_size_and_declaration(n, declared, expected, monkeypatch):
+def test_auto_chooses_by_size_and_declaration(n, wrapper, declared, expected, monkeypatch):
     used = []
 
     def stand_in(name, search, *_):
@@ -80,14 +114,16 @@ def test_auto_chooses_by_size_and_declaration(n, declared, expected, monkeypatch
 
     monkeypatch.setattr(auto, "lp", partial(stand_in, "lp"))
     monkeypatch.setattr(auto, "run_engine", partial(stand_in, "engine"))
-    mr.metaround(np.full(n, 1 / n), mr.Oracle(listed_oracle(np.eye(n)), **declared))
+    monkeypatch.setattr(auto, "sparing", partial(stand_in, "sparing"))
+    mr.metaround(np.full(n, 1 / n), mr.Oracle(wrapper(listed_oracle(np.eye(n))), **declared))
     assert used == expected
 
 
-def test_the_lp_takes_over_where_the_engine_falls_short(cover_and_point, monkeypatch):
+@pytest.mark.parametrize("method", ["run_engine", "sparing"])
+def test_the_lp_takes_over_where_the_engine_falls_short(cover_and_point, method, monkeypatch):
     cover, x = cover_and_point
-    monkeypatch.setattr(auto, "run_engine", lambda *_: None)
-    lottery = mr.metaround(x, cover)
+    monkeypatch.setattr(auto, method, lambda *_: None)
+    lottery = mr.metaround(x, cover if method == "run_engine" else cover.oracle("lp-rounding"))
     assert lottery.stopped == "converged" and lottery.beta <= lottery.worst_ratio + 0.01
 
 

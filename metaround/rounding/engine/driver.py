@@ -29,14 +29,16 @@ UNLIMITED = 2**62
 _NO_DATA = np.empty(0, np.int32)
 
 
-def run_engine(search: Search, most_calls: int = UNLIMITED) -> Vector:
+def run_engine(search: Search, most_calls: int = UNLIMITED, *, head_start: int = 0) -> Vector:
     """Run the engine until its progress stalls, or for about `most_calls` oracle calls.
 
+    η starts as if `head_start` calls had been made, which suits a lottery that is already good.
     Return the average of its recent losses, which is near the optimum of the dual.
     """
     n, compiled = search.width, search.oracle.compiled
     work = _workspace_for(search, is_compiled=compiled is not None)
     status = work.status[0]
+    status["head_start"] = head_start
     begin(search.pool, work)
     done = False
     while not done and (calls := int(status["calls"])) < most_calls:
@@ -63,11 +65,16 @@ def one_round(pool: Pool, work: Workspace, oracle: Callable[[Vector], Vector], n
     return iterate(pool, work, None, _NO_DATA, n, 0)
 
 
+def is_dear(search: Search) -> bool:
+    """Whether to save calls: the oracle is declared costly, or is a user's, which may well be."""
+    return search.checked.declared.costly or search.checked.routine is None
+
+
 def _workspace_for(search: Search, *, is_compiled: bool) -> Workspace:
     declared = search.checked.declared
     if is_compiled:
         sweeps, wait = SWEEPS_IF_COMPILED, WAIT_IF_COMPILED
-    elif declared.costly:
+    elif is_dear(search):
         sweeps, wait = SWEEPS_IF_COSTLY, WAIT_IF_COSTLY
     else:
         sweeps, wait = SWEEPS_IF_PYTHON, WAIT_IF_PYTHON

@@ -80,7 +80,8 @@ AVERAGE_RECENCY = 6.0
 # Sweeps.
 
 SWEEPS_IF_COMPILED, SWEEPS_IF_PYTHON, SWEEPS_IF_COSTLY = 1, 3, 8
-"""Sweeps for each call. The dearer the oracle, the more it pays to save calls by sweeping."""
+"""Sweeps for each call. The dearer the oracle, the more it pays to save calls by sweeping. A user's
+function counts as costly, so the second figure is for our own oracles that are not compiled."""
 
 LEAST_GAIN = 0.27
 """Steps that gain less than this part of a new solution's gain are skipped. That saves time."""
@@ -180,11 +181,44 @@ WARM_PROGRESS = 0.002
 SMALL = 40
 """Below this n an LP is cheap, and gives the exact optimum over the pool."""
 
-SMALL_IF_COSTLY = 80
-"""Below this n an LP costs less than a costly oracle's call, and needs fewer calls."""
-
 SMALL_IF_EXACT = 400
-"""The same for an integer program, which is many times harder under the engine's smooth losses."""
+"""Below this n the LP alone asks a costly exact oracle, whose work smooth losses make harder."""
 
 CALLS_BEFORE_LP = 6
-"""Where an LP follows and calls are not cheap, the engine makes only this times n of them."""
+"""Where an LP follows and the oracle is not compiled, the engine makes only this times n calls."""
+
+# Saving the calls of a user's function, or of an oracle that is declared costly.
+
+LP_ROUNDS = 170
+"""The LP goes first for so many rounds. If it needs more, the engine mostly needs fewer calls."""
+
+LP_ROWS = 25_000
+"""It gets at most this over n rounds, as its own time grows with n."""
+
+FEWEST_LP_ROUNDS = 20
+"""But it gets so many at any n, which is enough where only a few coordinates are fractional."""
+
+LP_LEVEL_WAIT = 30
+"""The wait before the LP's β has levelled off. It is longer, as that β falls by fits and starts."""
+
+SHORTEST_STINT = 25
+"""The engine then makes at least so many calls before each LP."""
+
+STINT_GROWTH = 0.5
+"""Later a stint has this part of the calls of those before it, as β falls ever more slowly."""
+
+STINT_HEAD_START = 60
+"""η starts as if so many calls had been made before the first stint, as the lottery is good."""
+
+STINT_GAIN = 0.5
+"""A stint that lowers β by less than this part of `eps`, relatively, is the last."""
+
+FAR_HIT_RATE = 0.8
+"""If this part of the LP's calls could lower β, it was still far from its end."""
+
+CALLS_IF_FAR = 100
+"""The stints then make at least so many calls, or as many as the LP had rounds if that is less. A
+poor one is likely to be bad luck."""
+
+LARGEST_LP = 150_000
+"""Once n times the pool's size reaches this, the engine goes on alone."""

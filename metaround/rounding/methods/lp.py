@@ -7,6 +7,8 @@ round, so the oracle is asked at a mix of it and the best loss so far (Wentges's
 best loss is the one whose answer cost most.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from metaround.arrays import Vector
@@ -25,7 +27,10 @@ SMOOTHING_IF_COSTLY = 0.5
 """Less for a costly oracle, since smooth losses make a solver's work harder."""
 
 
-def lp(search: Search, smoothing: float | None = None) -> None:
+def lp(
+    search: Search, smoothing: float | None = None, until: Callable[[], bool] = lambda: False
+) -> None:
+    """Go on until the dual brings nothing. `until` is asked after each LP, and may stop it."""
     declared = search.checked.declared
     if smoothing is None:
         smoothing = SMOOTHING_IF_COSTLY if declared.costly else SMOOTHING
@@ -35,7 +40,7 @@ def lp(search: Search, smoothing: float | None = None) -> None:
         # 1. Solve the LP over the pool. No lottery beats the cost of an exact oracle's answer.
         beta, dual = master.solve()
         tolerance = search.tolerance / 100
-        if declared.exact and beta - best_cost <= tolerance:
+        if (declared.exact and beta - best_cost <= tolerance) or until():
             return
 
         # 2. Ask until an answer can lower β. Each miss shifts the mix towards the dual.

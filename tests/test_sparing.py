@@ -1,0 +1,48 @@
+"""The default method saves the calls of a user's function."""
+
+import numpy as np
+import pytest
+
+import metaround as mr
+from benchmarks._plain import greedy_cover, greedy_packing, round_trips
+from metaround.rounding.methods import sparing
+from tests.truth import best_beta, listed_oracle
+
+
+def both(x, oracle, mode):
+    return [mr.metaround(x, oracle, mode=mode, method=method) for method in ("auto", "lp")]
+
+
+@pytest.mark.parametrize("build", [greedy_cover, greedy_packing])
+def test_an_easy_point_takes_the_calls_of_the_lp_and_no_more(build):
+    ours, lp = both(*build(20, seed=1))
+    assert 20 < ours.oracle_calls <= lp.oracle_calls
+    assert ours.beta == pytest.approx(lp.beta, rel=1e-9)
+
+
+def test_a_hard_point_takes_far_fewer_calls_than_the_lp():
+    ours, lp = both(*greedy_cover(60, seed=2))
+    assert ours.oracle_calls < lp.oracle_calls
+    assert ours.beta <= 1.01 * lp.beta and ours.stopped == "converged"
+
+
+def test_the_lp_is_stopped_once_beta_has_levelled_off():
+    ours, lp = both(*round_trips(60, seed=2))
+    assert ours.oracle_calls < 0.7 * lp.oracle_calls
+    assert ours.beta <= 1.01 * lp.beta
+
+
+def test_a_fine_eps_asks_on_where_a_heuristic_stops_the_lp():
+    x, oracle, _ = greedy_cover(20, seed=1)
+    assert mr.metaround(x, oracle, eps=0.001).beta < 0.98 * mr.metaround(x, oracle).beta
+
+
+@pytest.mark.parametrize("large", [0, 10**9])
+def test_the_engine_goes_on_to_the_optimum_when_the_lps_rounds_are_used_up(large, monkeypatch):
+    monkeypatch.setattr(sparing, "LP_ROUNDS", 3)
+    monkeypatch.setattr(sparing, "LARGEST_LP", large)
+    rng = np.random.default_rng(0)
+    solutions, x = 1.0 * (rng.random((200, 45)) < 0.3), rng.uniform(0.2, 0.3, 45)
+    lottery = mr.metaround(x, listed_oracle(solutions))
+    assert lottery.stopped == "converged"
+    assert lottery.beta <= best_beta(solutions, x) + 0.01
