@@ -1,4 +1,4 @@
-"""`auto` against its own members, on generated and on real losses."""
+"""`auto` against its own members, on generated and on real losses, and learners on models."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 import metaround as mr
 from benchmarks import _streams as streams
+from benchmarks._learners_on_models import add_models
 from benchmarks.report import Page, data_folder
 
 MEMBERS = ("metarounded", *streams.RULES)
@@ -65,6 +66,7 @@ def run(quick: bool) -> None:
         "et al. (`los_speed`); Zhu et al. (`seattle`); and Harries (`elec`). "
         "`benchmarks/_streams.py` turns each into losses."
     )
+    add_models(page, quick)
     page.save()
 
 

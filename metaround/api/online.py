@@ -47,7 +47,8 @@ def learner(
         The seed of its draws. The same seed and losses give the same decisions.
     oracle
         The name of one of the problem's oracles, or an oracle of your own. By default it is the
-        first of the problem's that suits the learner.
+        first of the problem's that suits the learner. On a `Model`, learners ask "search" where
+        that does well and their guarantee allows it.
     **options
         The learner's options. Those written in `name` prevail.
 

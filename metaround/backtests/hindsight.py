@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Vector
 from metaround.clock import OutOfTimeError, time_budget, time_left
 from metaround.lazy import cached_property
-from metaround.online.parts.searching import search_does_well, settled
+from metaround.online.parts.searching import Use, settled, use_of_search
 from metaround.online.plays import Plays, joined
 from metaround.oracle import Routine
 from metaround.problem import Problem, ProblemOracle
@@ -116,7 +116,8 @@ class Hindsight:
         That bound holds even if time runs out. Return False to leave the work to the exact oracle.
         """
         problem, loss = self._oracle.problem, self._loss
-        if not (problem.searches_first and _is_of_one_scale(loss) and search_does_well(problem)):
+        is_suited = problem.searches_first and _is_of_one_scale(loss)
+        if not is_suited or use_of_search(problem) is not Use.DECISIONS:
             return False
         search = problem.oracle("search").checked().routine
         assert search is not None

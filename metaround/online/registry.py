@@ -23,7 +23,7 @@ from metaround.online.learners.semi_bandit import SemiBandit
 from metaround.online.learners.tracking import Tracker
 from metaround.online.learners.weighted_majority import WeightedMajority
 from metaround.online.options import Option, checked_options, checked_seed, parse
-from metaround.online.parts.searching import search_does_well
+from metaround.online.parts.searching import Use, use_of_search
 from metaround.oracle import Routine
 from metaround.problem import OracleLike, Problem, ProblemOracle
 
@@ -89,7 +89,8 @@ def create(
 def _defaults(problem: Problem, kind: type[Algorithm]) -> Iterator[ProblemOracle]:
     """The oracles to try in turn. The search promises nothing, so it is never the last resort."""
     first = problem.oracle()
-    if problem.searches_first and kind.prefers_search(first) and search_does_well(problem):
+    is_wanted = problem.searches_first and kind.prefers_search(first)
+    if is_wanted and use_of_search(problem) is Use.DECISIONS:
         yield problem.oracle("search")
         return
     yield first

@@ -69,7 +69,7 @@ class Auto(Drawing):
     def guarantee(self) -> Guarantee:
         names = ", ".join(member.name for member in self.members)
         hedging = f"It trails the best of {names} by at most a term that grows as √T."
-        if self.leader.searcher.may_stand_in:
+        if self.leader.searcher.use is not None:
             hedging += " The first three ask the search, where that does well on the model."
         if self.anchor is None:
             lack = "There is no regret bound without a relaxation or a declared ratio."

@@ -12,7 +12,7 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.online.learner import Algorithm
 from metaround.online.options import Fraction, OptionTypes
-from metaround.online.parts.searching import Searcher
+from metaround.online.parts.searching import Searcher, Use
 from metaround.online.state import Saved, State
 from metaround.problem import ProblemOracle
 
@@ -29,7 +29,7 @@ class Discounted(Algorithm):
     ) -> None:
         """As a member of "auto", it may search even if `oracle` is the solver."""
         super().__init__(oracle, seed)
-        self.searcher = Searcher(oracle, self.oracle, may_stand_in=is_member)
+        self.searcher = Searcher(oracle, self.oracle, Use.DECISIONS if is_member else None)
         self.promise(
             "No guarantee: losses that punish its last decision make its regret grow linearly."
         )

@@ -13,7 +13,7 @@ from metaround.online.learner import Needs, UnsuitableError
 from metaround.online.options import Count, OptionTypes, Positive
 from metaround.online.parts.drawing import Drawing
 from metaround.online.parts.lotteries import Listed
-from metaround.online.parts.searching import Searcher
+from metaround.online.parts.searching import Searcher, Use
 from metaround.online.state import Saved, State
 from metaround.online.wording import ratio_text
 from metaround.problem import Problem, ProblemOracle
@@ -56,7 +56,7 @@ class AnyOracle(Drawing):
             nonnegative_solutions=not self._direct, nonnegative_losses=not self._direct
         )
         super().__init__(oracle, seed, lazy)
-        self._searcher = Searcher(oracle, self.oracle, may_stand_in=True)
+        self._searcher = Searcher(oracle, self.oracle, Use.DECISIONS)
         ratio = alpha or oracle.ratio or oracle.relax_ratio
         if ratio is None:
             raise UnsuitableError(

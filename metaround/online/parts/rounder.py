@@ -16,7 +16,7 @@ from metaround.arrays import NOISE, Vector
 from metaround.mixture import Mixture
 from metaround.online.learner import Guarantee, UnsuitableError
 from metaround.online.parts.lotteries import Certain, Choices, Listed
-from metaround.online.parts.searching import Searcher
+from metaround.online.parts.searching import Searcher, Use
 from metaround.online.state import Saved, State
 from metaround.online.wording import ratio_text
 from metaround.oracle import CheckedOracle
@@ -37,7 +37,7 @@ class Rounder:
         problem = declared.problem
         self._problem, self._oracle, self._eps = problem, oracle, eps
         # β is measured, so the guarantee holds whoever finds the solutions.
-        self.searcher = Searcher(declared, oracle, may_stand_in=method == "auto")
+        self.searcher = Searcher(declared, oracle, Use.LOTTERIES if method == "auto" else None)
         self._warm = WarmRounding(oracle, problem.sign, method)
         self._copied_pool: State | None = None
         self.decomposes = method == "auto" and problem.decomposer is not None

@@ -1,10 +1,11 @@
 """Asking the search in place of the MIP solver, for learners that need only good solutions.
 
-Each call resets the search, and starts it from a solution that the learner keeps anyway, such as
-its last decision. Losses change little between rounds, so the search goes on where it left off.
+The search is reset in every round, and starts from a solution that the learner keeps anyway, such
+as its last decision. Losses change little between rounds, so the search goes on where it left off.
 Yet a saved learner need not hold the search's memory, and resumes exactly.
 """
 
+from enum import IntEnum
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,14 +14,16 @@ from metaround.arrays import Vector
 from metaround.errors import InfeasibleError
 from metaround.lazy import cached_property
 from metaround.oracle import CheckedOracle, Routine
-from metaround.polytope import Polytope
 from metaround.problem import Problem, ProblemOracle
 from metaround.proofs import Budget
 from metaround.solvers.highs import UnboundedError
 from metaround.solvers.integer import IntegerSolver
 
-PATIENCE, MOST_TRIES = 6, 500
-"""The search stops after so many tries in a row without a gain, or so many in all."""
+PATIENCE, REAL_GAIN = 6, 0.002
+"""The search has settled once so many tries together have gained less than this part."""
+
+MOST_TRIES = 300
+"""A search that has not settled by then may be in a model without an optimum."""
 
 FEW_COLUMNS = 16
 """Up to this size the solver is about as quick as the search, and needs no compiling."""
@@ -31,29 +34,37 @@ TRIAL_LOSSES = 4
 TRIAL_MARGIN = 0.03
 """In its trial the search may be this part worse than a dive. It does better from a good start."""
 
-_verdicts: WeakKeyDictionary[Problem, bool] = WeakKeyDictionary()
+
+class Use(IntEnum):
+    """What the search is good for on a model. Each use includes the one before."""
+
+    NOTHING = 0
+    LOTTERIES = 1  # It only dives. Its answers are good enough to mix, but not to play alone.
+    DECISIONS = 2
+
+
+_uses: WeakKeyDictionary[Problem, Use] = WeakKeyDictionary()
 
 
 class Searcher:
-    """Asks a learner's oracle, or the search if that `may_stand_in` for it and does well.
+    """Asks a learner's oracle or, if that is a model's solver, the search in its place.
 
-    The calls are counted as the oracle's either way.
+    The search stands in only where it is good for `use`, and never if that is None. The calls are
+    counted as the oracle's either way.
     """
 
-    def __init__(
-        self, declared: ProblemOracle, oracle: CheckedOracle, *, may_stand_in: bool
-    ) -> None:
+    def __init__(self, declared: ProblemOracle, oracle: CheckedOracle, use: Use | None) -> None:
         self._problem, self._oracle = declared.problem, oracle
-        # Only a model's solver is replaced, and not if it declares a ratio for lotteries to earn.
         is_models_solver = declared.problem.searches_first and declared.is_solver
-        self.may_stand_in = may_stand_in and is_models_solver and declared.relax_ratio is None
+        # A lottery has to earn a declared `relax_ratio`, and the search might not.
+        self.use = use if is_models_solver and declared.relax_ratio is None else None
 
     @cached_property
     def search(self) -> Routine | None:
         """The routine that answers, if it is the search. Finding out may take a trial."""
         if self._oracle.proves:
             return self._oracle.routine
-        if self.may_stand_in and search_does_well(self._problem):
+        if self.use is not None and use_of_search(self._problem) >= self.use:
             return self._problem.oracle("search").checked().routine
         return None
 
@@ -64,8 +75,7 @@ class Searcher:
         self._oracle.calls += 1
         self.reset(start)
         solution, has_settled = settled(self.search, loss)
-        # A search that keeps gaining may be in a model without an optimum, as the solver will say.
-        return solution if has_settled or not self.may_stand_in else self._oracle(loss)
+        return solution if has_settled or self.use is None else self._oracle(loss)
 
     def price(self, loss: Vector, start: Vector | None) -> Vector:
         """A solution for a lottery. The search takes one short try from `start`."""
@@ -96,45 +106,53 @@ class Searcher:
                 self.search.suggest(start)
 
 
-def search_does_well(problem: Problem) -> bool:
-    """Whether the search is quicker than the solver on this model, and about as good.
+def settled(search: Routine, loss: Vector) -> tuple[Vector, bool]:
+    """The search's answer once it has stopped gaining, and whether it did stop."""
+    solution, idle = search.price(loss), 0
+    if search.compiled is None:  # It dives, and would only repeat itself.
+        return solution, True
+    cost_at_gain = loss @ solution
+    for _ in range(MOST_TRIES):
+        solution, idle = search.price(loss), idle + 1  # No answer is dearer than the one before.
+        if loss @ solution < cost_at_gain - REAL_GAIN * np.abs(loss) @ np.abs(solution):
+            cost_at_gain, idle = loss @ solution, 0
+        elif idle == PATIENCE:
+            return solution, True
+    return solution, False
+
+
+def use_of_search(problem: Problem) -> Use:
+    """What the search does more quickly than the solver on this model, and about as well.
 
     The trial depends on the model alone, so every run and every process comes to the same verdict.
     """
-    if problem not in _verdicts:
-        program = problem.program
+    if problem not in _uses:
         try:
-            _verdicts[problem] = program is not None and _passes_trial(problem, program)
+            _uses[problem] = _trial(problem)
         except (InfeasibleError, UnboundedError):  # The solver will say what is wrong, if it is.
-            _verdicts[problem] = False
-    return _verdicts[problem]
+            _uses[problem] = Use.NOTHING
+    return _uses[problem]
 
 
-def _passes_trial(problem: Problem, program: Polytope) -> bool:
-    if len(program.lower) <= FEW_COLUMNS:
-        return False
+def _trial(problem: Problem) -> Use:
+    program = problem.program
+    if program is None or len(program.lower) <= FEW_COLUMNS:
+        return Use.NOTHING
+
+    # 1. Look for a loss at which the solver has to branch.
     diver = IntegerSolver(program, exact=False, explain=False)
     for loss in problem.sign * np.random.default_rng(0).uniform(0.1, 1, (TRIAL_LOSSES, problem.n)):
         optimum = diver.relaxed.raw_optimum(loss)[program.integer]
         if not np.allclose(optimum, np.rint(optimum), rtol=0, atol=1e-6):
             break
     else:
-        return False
+        return Use.NOTHING
+
+    # 2. Compare the search with a dive there.
     search = problem.oracle("search").checked().routine
-    if search is None or search.compiled is None:
-        return False
+    assert search is not None
+    if search.compiled is None:
+        return Use.LOTTERIES
     searched, dived = settled(search, loss)[0], diver.minimize(loss)
-    return bool(loss @ (searched - dived) <= TRIAL_MARGIN * np.abs(loss) @ np.abs(dived))
-
-
-def settled(search: Routine, loss: Vector) -> tuple[Vector, bool]:
-    """The search's answer once it has stopped gaining, and whether it did stop."""
-    best, idle = search.price(loss), 0
-    if search.compiled is None:  # It dives, and would only repeat itself.
-        return best, True
-    for _ in range(MOST_TRIES):
-        answer = search.price(loss)
-        best, idle = (answer, 0) if loss @ answer < loss @ best else (best, idle + 1)
-        if idle == PATIENCE:
-            return best, True
-    return best, False
+    keeps_up = loss @ (searched - dived) <= TRIAL_MARGIN * np.abs(loss) @ np.abs(dived)
+    return Use.DECISIONS if keeps_up else Use.NOTHING
