@@ -21,6 +21,7 @@ nav:
   - Lotteries:
       - Rounding: rounding.md
       - Exact and fair lotteries: fair.md
+      - The nearest lottery: nearest.md
       - Draws: draws.md
   - Learners:
       - Online learning: online.md

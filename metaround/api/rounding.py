@@ -55,13 +55,14 @@ def metaround(
     oracle
         A problem, one of its oracles, or a function from a loss to a cheap solution.
     eps
-        How near the oracle's worst ratio β must come. Where β is below 1, it is a part of β.
+        How near the oracle's worst ratio β must come. Where β is below 1, it is a part of β. In
+        nearest mode it is the relative gap between the distance and its bound.
     mode
         "cover", "pack", "exact" or "nearest". By default, the problem's own.
     method
         "auto", or one of the baselines "lp", "erlp" and "softboost".
     target
-        Stop as soon as β reaches this.
+        Stop as soon as β reaches this, or in nearest mode the distance.
     time_limit
         Stop after this many seconds, with the best lottery so far. Ctrl-C does the same.
     callback
