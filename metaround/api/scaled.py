@@ -31,10 +31,10 @@ def scaled_lottery(
     point = given = _point(x, problem) + slack
     given[given <= NOISE] = 0.0
     checked = run.counting(oracle.checked())
-    if mode == "pack":
-        point, found = pack(given, checked, method, eps, run, target)
-    else:
-        with explaining_zeros(point, problem, checked):
+    with explaining_zeros(point, problem, checked):
+        if mode == "pack":
+            point, found = pack(given, checked, method, eps, run, target)
+        else:
             found = Search(point, 1.0, checked, eps, run, target).solve(method)
     return Lottery(
         point,

@@ -97,6 +97,10 @@ class Search:
         """How far β may end above the worst ratio."""
         return tolerance_of(self.eps, self.beta, self.worst_ratio)
 
+    @property
+    def has_guarantee(self) -> bool:
+        return bool(self.beta <= self.worst_ratio + self.tolerance + 1e-9 * abs(self.beta))
+
     def ask(self, distribution: Vector) -> tuple[int, float]:
         """Ask the oracle at ℓ = distribution / x. Return the answer's place in the pool and ℓ·c."""
         loss = self._loss(distribution)
@@ -163,9 +167,10 @@ class Search:
             with self.run.may_be_cut_short(lambda: self.beta < np.inf):
                 cost = self._start()
                 self.report()
-                if self.beta - cost > self.tolerance / 2:  # Otherwise it is a multiple of x.
+                # No method gets past an answer that is a multiple of x, unless by a proof.
+                if self.beta - cost > self.tolerance / 2 or self.oracle.proves:
                     method(self)
-                if self.beta > self.worst_ratio + self.tolerance + 1e-9 * abs(self.beta):
+                if not self.has_guarantee:
                     raise StalledError
         except StalledError:
             self.run.stopped = "stalled"

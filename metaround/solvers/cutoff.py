@@ -23,22 +23,26 @@ _LOOKS_AFTER_A_FIND = 8
 
 _WORK_TO_START = 2000
 
+_BLUR = 1e-9
+"""A solver's bound is good to this part of the largest cost."""
+
 _WIDEST = 1e3
-"""A solver's bound is good to 1e-10 of the largest cost, so to 1e-7 of a total this far below."""
+"""That is mere noise in a total which is no more than this factor below the largest cost."""
 
 
 def work_of_a_node(polytope: Polytope) -> int:
     return int(100 + polytope.matrix.nnz / 2 + sum(polytope.matrix.shape))
 
 
-def without_blur(polytope: Polytope, cost: Vector, total: float) -> Vector | None:
-    """Costs under which no solution is dearer, and of which none hides a `total` from a solver.
+def narrowed(polytope: Polytope, cost: Vector, total: float) -> tuple[Vector, float]:
+    """Costs under which no solution is dearer, and by how much a solver's bound on them may err.
 
-    None if there are no such costs, as beside a huge gain.
+    A huge cost would hide a `total` from the solver, so it is lowered. A huge gain cannot be.
     """
     limit = _WIDEST * total
     lowered = np.where(polytope.lower[: len(cost)] >= 0, np.minimum(cost, limit), cost)
-    return lowered if np.abs(lowered).max(initial=0.0) <= limit else None
+    largest = float(np.abs(lowered).max(initial=0.0))
+    return lowered, 0.0 if largest <= limit else _BLUR * largest
 
 
 def settle(mip: LinearSolver, cost: Vector, start: Vector, cutoff: float, budget: Budget) -> Proof:

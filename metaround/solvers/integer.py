@@ -14,7 +14,7 @@ from metaround.lazy import cached_property
 from metaround.polytope import Polytope
 from metaround.proofs import Budget, Proof
 from metaround.solvers.branching import Found, branch, cheaper
-from metaround.solvers.cutoff import OPTIONS, settle, without_blur, work_of_a_node
+from metaround.solvers.cutoff import OPTIONS, narrowed, settle, work_of_a_node
 from metaround.solvers.highs import ONLY_FRACTIONS, LinearSolver, PerThread, Status, run
 from metaround.solvers.polish import LinearPolisher
 from metaround.solvers.scales import sharpened
@@ -127,21 +127,20 @@ class IntegerSolver:
         def is_settled(proof: Proof) -> bool:
             return bool(cost @ proof.solution[:n] < cutoff or proof.bound >= cutoff)
 
-        proof = Proof(start, -np.inf)
-        if (visible := without_blur(self.polytope, cost, max(size, abs(cutoff)))) is not None:
-            # 1. A few nodes on the warm LP.
-            z, proved = self._branch_on_lps(visible, budget, below=cheaper_than_start)
-            z = start if z is None else z
-            proof = Proof(cheaper(cost, z, start), float(visible @ z[:n]) if proved else -np.inf)
+        # 1. A few nodes on the warm LP.
+        visible, blur = narrowed(self.polytope, cost, max(size, abs(cutoff)))
+        z, proved = self._branch_on_lps(visible, budget, below=cheaper_than_start)
+        z = start if z is None else z
+        proof = Proof(cheaper(cost, z, start), float(visible @ z[:n]) - blur if proved else -np.inf)
 
-            # 2. The MIP solver.
-            if not (proved or is_settled(proof)) and budget.left > 0:
-                point, bound = settle(self._proving_mip, visible, proof.solution, cutoff, budget)
-                proof = Proof(cheaper(cost, proof.solution, self._polisher.polished(point)), bound)
+        # 2. The MIP solver.
+        if not (proved or is_settled(proof)) and budget.left > 0:
+            z, bound = settle(self._proving_mip, visible, proof.solution, cutoff, budget)
+            proof = Proof(cheaper(cost, proof.solution, self._polisher.polished(z)), bound - blur)
         if is_settled(proof) or budget.left <= 0 or time_left() <= 0:
             return proof
 
-        # 3. The costs are too far apart for one solve, or the solver's answer was no solution.
+        # 3. The solver ended, but the costs were too far apart, or its answer was no solution.
         budget.left -= _NODES * work_of_a_node(self.polytope)
         z = self._sharpened(cost, proof.solution, thorough=False)
         return Proof(z, float(cost @ z[:n]) if time_left() > 0 else proof.bound)

@@ -23,7 +23,7 @@ def erlp(
     master = Master(search)
     while True:
         # 1. Solve the program over the pool.
-        eta = 2 * log(search.n) / search.tolerance
+        eta = 2 * log(max(search.n, 2)) / search.tolerance
         if (found := solve(_program(search, eta))) is not None:
             search.offer(found.multipliers)
             optimum = -found.objective - log(search.n) / eta

@@ -63,7 +63,8 @@ def search_and_prove(search: Search, work: float) -> None:
     if can_move or search.n >= LARGE:
         most_calls = CALLS_IF_SMALL * search.width if search.width < SMALL else UNLIMITED
         centre = search.distribution_of(np.abs(run_engine(search, most_calls)))
-    if centre is None or search.n * _work_of_a_pivot(search) <= 2 * work:
+    affords_lp = search.n * _work_of_a_pivot(search) <= 2 * work
+    if affords_lp or centre is None or not search.has_guarantee:
         centre = _Generation(search, centre, work).run()
     if search.bound == -np.inf and centre is not None:  # The solver has not had its turn.
         search.prove(centre, _cutoff(search), Budget(work))
@@ -94,12 +95,11 @@ class _Generation:
             self._budget.left -= _WORK_OF_A_ROUND + master.pivots * _work_of_a_pivot(search)
             if search.beta < beta_at_renewal - REAL_PROGRESS * search.tolerance:
                 self._budget.left, beta_at_renewal = self._work, search.beta
-            has_guarantee = search.beta <= search.worst_ratio + search.tolerance
-            if search.bound >= _cutoff(search) or (self._budget.left <= 0 and has_guarantee):
+            if search.bound >= _cutoff(search) or (self._budget.left <= 0 and search.has_guarantee):
                 return self._centre
 
             # 2. Ask the search near the centre and, if that cannot lower β, at the dual.
-            size, centre = search.size, self._centre
+            size, cutoff, centre = search.size, _cutoff(search), self._centre
             if centre is not None:
                 self._ask(SMOOTHING * centre + (1 - SMOOTHING) * dual, ASKS)
             if not self._can_lower(size, beta, dual):
@@ -109,7 +109,9 @@ class _Generation:
             if not self._can_lower(size, beta, dual):
                 if self._can_move:
                     self._challenge(dual)
-                if search.size == size or search.bound >= _cutoff(search):
+                # A packing's tolerance shrinks as its worst ratio nears 0, which calls for more.
+                is_stuck = search.size == size and _cutoff(search) == cutoff
+                if is_stuck or search.bound >= _cutoff(search):
                     return self._centre
             elif self._centre_cost >= _cutoff(search) and (polishing := polishing - 1) < 0:
                 assert self._centre is not None
