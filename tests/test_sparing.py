@@ -46,3 +46,12 @@ def test_the_engine_goes_on_to_the_optimum_when_the_lps_rounds_are_used_up(large
     lottery = mr.metaround(x, listed_oracle(solutions))
     assert lottery.stopped == "converged"
     assert lottery.beta <= best_beta(solutions, x) + 0.01
+
+
+def test_a_packing_that_still_lacks_coordinates_is_not_left_to_the_lp():
+    def ten_best(loss):
+        return np.isin(np.arange(len(loss)), np.argsort(loss)[:10]) * 1.0
+
+    # It takes 120 solutions to hold each coordinate once, and the LP finds one more a call.
+    lottery = mr.metaround(np.full(1200, 1 / 120), ten_best, mode="pack")
+    assert lottery.beta >= 0.99 and lottery.oracle_calls < 800

@@ -43,10 +43,12 @@ def sparing(search: Search) -> None:
         run_engine(search, stint, head_start=STINT_HEAD_START + calls)
         Master(search).solve()
         calls += stint
+        if search.beta == 0:  # A packing that still lacks a coordinate shows no gain to judge by.
+            break
         if calls >= fewest_calls and before - search.beta <= STINT_GAIN * _eps_of_beta(search):
             return
 
-    # 3. So large an LP would cost more than the calls that it saves.
+    # 3. The engine goes on alone. So large an LP would cost more than the calls that it saves.
     run_engine(search, head_start=calls)
 
 
