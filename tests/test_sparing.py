@@ -6,6 +6,8 @@ import pytest
 import metaround as mr
 from benchmarks._plain import greedy_cover, greedy_packing, round_trips
 from metaround.rounding.methods import sparing
+from metaround.rounding.run import Run
+from metaround.rounding.search import Search
 from tests.truth import best_beta, listed_oracle
 
 
@@ -55,3 +57,17 @@ def test_a_packing_that_still_lacks_coordinates_is_not_left_to_the_lp():
     # It takes 120 solutions to hold each coordinate once, and the LP finds one more a call.
     lottery = mr.metaround(np.full(1200, 1 / 120), ten_best, mode="pack")
     assert lottery.beta >= 0.99 and lottery.oracle_calls < 800
+
+
+def test_a_level_beta_does_not_stop_the_lp_without_the_guarantee():
+    # This packing has a β of 0 until the last of the 60 solutions is found.
+    oracle = mr.Problem(mr.Oracle(listed_oracle(np.eye(60)), signed=True), n=60).oracle()
+    search = Search(np.full(60, 1 / 60), -1.0, oracle.checked(), 0.01, Run())
+    search.solve(sparing.sparing)
+    assert -search.beta == pytest.approx(1)
+
+
+def test_a_poor_first_stint_does_not_end_a_run_that_was_far_from_done(monkeypatch):
+    monkeypatch.setattr(sparing, "STINT_GAIN", np.inf)  # Every stint is poor.
+    x, oracle, _ = greedy_cover(90, seed=2)
+    assert mr.metaround(x, oracle).oracle_calls >= sparing.LP_ROUNDS + sparing.CALLS_IF_FAR
