@@ -118,6 +118,13 @@ def test_continuous_coordinates():
         require_nearest(lottery, model, least_distance(corners, x))
 
 
+def test_a_huge_coordinate_does_not_hide_the_others():
+    c = cp.Variable(4, integer=True)
+    model = mr.Model.from_cvxpy(c, [c >= 0, c[3] <= 2e6, 2 * cp.sum(c[:3]) <= 3])
+    lottery = mr.metaround([0.5, 0.5, 0.5, 1e6 + 0.5], model, mode="nearest")
+    require_nearest(lottery, model, 0.5 / 3**0.5)
+
+
 @pytest.mark.parametrize("limit", [None, 1e9])
 @pytest.mark.parametrize("x", [[7.5, 0.2], [300.5, 120.25], [40.0, 90.0], [-3.0, 2.5]])
 def test_directions_without_end(x, limit):

@@ -13,11 +13,10 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.mixture import Mixture
 from metaround.problem import Problem, ProblemOracle
-from metaround.relaxation import TOLERANCE
 from metaround.relaxation.nearby import INSIDE
 from metaround.rounding.decompose.approach import Approach
 from metaround.rounding.decompose.cheapest_first import CheapestFirst, Demands
-from metaround.rounding.decompose.direct import decompose_directly
+from metaround.rounding.decompose.direct import NEAR, decompose_directly
 from metaround.rounding.run import Run
 
 PROOF_BUDGET = 2e7
@@ -31,6 +30,8 @@ WORTHWHILE = 0.1
 
 CUTOFF = 0.95
 """The proof is for a gap of this part of `eps`. The rest is for rounding."""
+
+_SOLVER_TOLERANCE = 1e-7
 
 
 def nearest_through_oracles(
@@ -84,9 +85,9 @@ def nearest_directly(x: Vector, problem: Problem, run: Run) -> Mixture | None:
 
 
 def _without_noise(bound: float, found: Mixture, x: Vector) -> float:
-    """A solver vouches for no distance within its tolerance, either of 0 or of the lottery's."""
-    noise = TOLERANCE * max(1.0, float(np.abs(x).max()))
+    """A bound that a solver's tolerance lifts above 0, or above the distance, goes back there."""
+    noise = _SOLVER_TOLERANCE + NEAR * float(np.abs(x).max())
     distance = float(np.linalg.norm(found.mean - x))
     if bound <= noise:
         return 0.0
-    return distance if abs(distance - bound) <= noise else bound
+    return distance if distance < bound <= distance + noise else bound
