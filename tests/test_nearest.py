@@ -14,6 +14,9 @@ from metaround.cli import main
 from metaround.clock import OutOfTimeError
 from metaround.local_search.routine import LocalSearch
 from metaround.problems.linear import IntegerProgram
+from metaround.proofs import Proof
+from metaround.rounding.decompose import cheapest_first
+from metaround.rounding.decompose.approach import Approach
 from tests.truth import listed_oracle, random_matrix, solutions_of
 
 OFFER = "Mode 'nearest' gives"
@@ -195,6 +198,57 @@ def test_a_run_that_is_cut_short_gives_the_best_so_far(error, stopped):
     assert lottery.stopped == stopped
     assert seen == sorted(seen, reverse=True)
     assert lottery.distance == pytest.approx(seen[-1])
+
+
+def test_an_answer_after_the_time_limit_proves_nothing(monkeypatch):
+    _, solutions, _ = small_model(3)
+    x, calls = solutions.mean(axis=0), []
+
+    def late(loss):
+        calls.append(loss)
+        return solutions[np.argmin(solutions @ loss * (1 if len(calls) < 3 else -1))]
+
+    monkeypatch.setattr(cheapest_first, "time_left", lambda: 1 if len(calls) < 3 else -1)
+    lottery = mr.metaround(x, mr.Oracle(late, ratio=1, signed=True), mode="nearest")
+    assert (lottery.stopped, lottery.bound) == ("time_limit", 0.0)
+
+
+def rely_on_proofs(monkeypatch, solutions, proofs):
+    """The search finds nothing, and the budget pays for so many proofs, which stop at a find."""
+
+    def prove(_, loss, cutoff, budget):
+        budget.left -= 1e6
+        costs = solutions @ loss
+        below = np.flatnonzero(costs < cutoff)
+        if len(below) > 3:
+            return Proof(solutions[below[np.argsort(costs[below])[3]]], -np.inf)
+        return Proof(solutions[costs.argmin()], costs.min() if len(below) == 0 else -np.inf)
+
+    monkeypatch.setattr(LocalSearch, "price", lambda _, loss: solutions[0])
+    monkeypatch.setattr(LocalSearch, "prove", prove)
+    monkeypatch.setattr(nearest_api, "PROOF_BUDGET", proofs * 1e6)
+
+
+def test_the_end_of_the_budget_goes_to_the_bound(monkeypatch):
+    model, solutions, _ = small_model(11, n=12)
+    x = np.full(12, 1.1)
+    rely_on_proofs(monkeypatch, solutions, 6)
+    assert 0 < mr.metaround(x, model, mode="nearest").bound <= least_distance(solutions, x) + 1e-6
+
+
+def test_the_budget_is_renewed_on_the_way_to_x(monkeypatch):
+    model, solutions, _ = small_model(11, n=12)
+    rely_on_proofs(monkeypatch, solutions, 10)
+    assert mr.metaround(solutions.mean(axis=0), model, mode="nearest").is_exact
+
+
+def test_the_pool_knows_its_cheapest_solution():
+    rng = np.random.default_rng(0)
+    solutions, approach = rng.integers(-2, 3, (90, 70)).astype(float), Approach(np.zeros(70))
+    for solution in solutions:
+        approach.take(solution, np.zeros(70))
+    for loss in rng.standard_normal((5, 70)):
+        assert np.array_equal(approach.cheapest_known(loss), listed_oracle(solutions)(loss))
 
 
 def test_target_is_a_distance():
