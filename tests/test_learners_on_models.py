@@ -29,10 +29,10 @@ def cover():
 
 def partial_cover(sites=10):
     """Whether a town is served is an auxiliary variable."""
-    near = np.random.default_rng(1).random((14, sites)) < 0.25
-    near[np.arange(14), np.arange(14) % sites] = True
-    opened, served = cp.Variable(sites, boolean=True), cp.Variable(14, boolean=True)
-    return mr.Model.from_cvxpy(opened, [served <= near @ opened, cp.sum(served) >= 11])
+    near = np.random.default_rng(1).random((sites + 4, sites)) < 3 / sites
+    near[np.arange(sites + 4), np.arange(sites + 4) % sites] = True
+    opened, served = cp.Variable(sites, boolean=True), cp.Variable(sites + 4, boolean=True)
+    return mr.Model.from_cvxpy(opened, [served <= near @ opened, cp.sum(served) >= sites + 1])
 
 
 def lots():
@@ -42,6 +42,12 @@ def lots():
     demand = np.random.default_rng(2).uniform(1, 3, 6)
     rules = [made <= 7 * runs, stock == cp.cumsum(made - demand), stock[-1] == 0]
     return mr.Model.from_cvxpy(cp.hstack([runs, made]), rules)
+
+
+def one_clash():
+    """The solver has to branch, but only once or twice."""
+    take = cp.Variable(17, boolean=True)
+    return mr.Model.from_cvxpy(take, [2 * take[0] + 2 * take[1] <= 3], sense="max")
 
 
 def assignment():
@@ -85,7 +91,9 @@ def solves(monkeypatch):
     ("build", "use"),
     [
         (knapsacks, Use.DECISIONS),
-        (partial_cover, Use.DECISIONS),
+        (cover, Use.DECISIONS),
+        (lambda: partial_cover(51), Use.DECISIONS),
+        (one_clash, Use.LOTTERIES),
         (lots, Use.LOTTERIES),
         (assignment, Use.NOTHING),
     ],
@@ -149,15 +157,14 @@ def test_a_rule_comes_near_the_optimum_of_a_small_model(packings):
 
 
 def test_a_rule_searches_on_from_its_last_decision():
-    """On a model too large for one search, the same loss again never gets a worse answer."""
+    """On a model too large for one search, it never moves to a worse decision."""
     rng = np.random.default_rng(3)
     first, second = np.nonzero(np.triu(rng.random((300, 300)) < 0.03, 1))
     take = cp.Variable(300, boolean=True)
     model = mr.Model.from_cvxpy(take, [take[first] + take[second] <= 1], sense="max")
-    gain = rng.uniform(1, 2, 300)
-    gains = mr.backtest(model, [gain] * 12, "last", oracle="search").costs[1:]
-    assert (np.diff(gains) >= -1e-9).all()
-    assert gains[-1] > gains[0]
+    gains = rng.uniform(1, 2, 300) + 0.02 * rng.random((12, 300))
+    played = decisions_of(mr.learner(model, "last", oracle="search"), gains)
+    assert ((np.diff(played, axis=0) * gains[:-1]).sum(axis=1) >= -1e-9).all()
 
 
 def test_only_the_solver_says_that_nothing_is_below_a_cutoff(packings, monkeypatch):

@@ -69,7 +69,7 @@ class Garber(AnyOracle):
         centre, axes, check = np.zeros(n), np.eye(n), n
         for count in range(1, ceil(2 * n * (n + 1) * log(1 / thin)) + 1):
             # Outside the unit ball there is a cut whatever the answer.
-            cutoff = np.inf if centre @ centre > 1 else eps - point @ centre
+            cutoff = np.inf if centre @ centre > 1 else eps - float(point @ centre)
             solution, vertex = self.extended(-centre, cutoff)
             answers[vertex.tobytes()] = (solution, vertex)
             if (point - vertex) @ centre < eps:

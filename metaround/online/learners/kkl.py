@@ -49,7 +49,7 @@ class KakadeKalaiLigett(AnyOracle):
         solutions, moves = [], []
         while True:
             away = self.point - goal
-            solution, vertex = self.extended(away, away @ self.point - tolerance)
+            solution, vertex = self.extended(away, float(away @ self.point) - tolerance)
             edge = self.point - vertex
             if (gap := away @ edge) <= tolerance:
                 break

@@ -14,8 +14,10 @@ from metaround.arrays import Vector
 from metaround.errors import InfeasibleError
 from metaround.lazy import cached_property
 from metaround.oracle import CheckedOracle, Routine
+from metaround.polytope import Polytope
 from metaround.problem import Problem, ProblemOracle
 from metaround.proofs import Budget
+from metaround.solvers.cutoff import work_of_a_node
 from metaround.solvers.highs import UnboundedError
 from metaround.solvers.integer import IntegerSolver
 
@@ -28,6 +30,9 @@ MOST_TRIES = 300
 FEW_COLUMNS = 16
 """Up to this size the solver is about as quick as the search, and needs no compiling."""
 
+FEW_NODES = 30
+"""A solver that needs no more LPs is about as quick as a search that has to settle."""
+
 TRIAL_LOSSES = 4
 """If the relaxation's optimum is whole under so many random losses, the solver is quick."""
 
@@ -39,7 +44,7 @@ class Use(IntEnum):
     """What the search is good for on a model. Each use includes the one before."""
 
     NOTHING = 0
-    LOTTERIES = 1  # It only dives. Its answers are good enough to mix, but not to play alone.
+    LOTTERIES = 1  # A short try or a dive gives a solution to mix. The solver gives one to play.
     DECISIONS = 2
 
 
@@ -135,13 +140,13 @@ def use_of_search(problem: Problem) -> Use:
 
 
 def _trial(problem: Problem) -> Use:
-    program = problem.program
+    program, n = problem.program, problem.n
     if program is None or len(program.lower) <= FEW_COLUMNS:
         return Use.NOTHING
 
     # 1. Look for a loss at which the solver has to branch.
     diver = IntegerSolver(program, exact=False, explain=False)
-    for loss in problem.sign * np.random.default_rng(0).uniform(0.1, 1, (TRIAL_LOSSES, problem.n)):
+    for loss in problem.sign * np.random.default_rng(0).uniform(0.1, 1, (TRIAL_LOSSES, n)):
         optimum = diver.relaxed.raw_optimum(loss)[program.integer]
         if not np.allclose(optimum, np.rint(optimum), rtol=0, atol=1e-6):
             break
@@ -153,6 +158,20 @@ def _trial(problem: Problem) -> Use:
     assert search is not None
     if search.compiled is None:
         return Use.LOTTERIES
-    searched, dived = settled(search, loss)[0], diver.minimize(loss)
-    keeps_up = loss @ (searched - dived) <= TRIAL_MARGIN * np.abs(loss) @ np.abs(dived)
-    return Use.DECISIONS if keeps_up else Use.NOTHING
+    searched, dived = settled(search, loss)[0], diver.solve(loss)
+    if loss @ (searched - dived[:n]) > TRIAL_MARGIN * np.abs(loss) @ np.abs(dived[:n]):
+        return Use.NOTHING
+
+    # 3. Count the solver's branches. Nearly even losses, like a sum of many rounds, take most. But
+    # general integers slow the search down, so there the solver need only be quick on uneven ones.
+    is_binary = (program.upper - program.lower <= 1)[program.integer].all()
+    is_quick = _needs_few_nodes(program, loss + 4 * problem.sign if is_binary else loss, dived)
+    return Use.LOTTERIES if is_quick else Use.DECISIONS
+
+
+def _needs_few_nodes(program: Polytope, loss: Vector, start: Vector) -> bool:
+    node = work_of_a_node(program)
+    budget = Budget(ample := 1000.0 * node)
+    # With no cutoff to reach, a proof ends after its first LPs.
+    proof = IntegerSolver(program, explain=False).prove(loss, start, -np.inf, budget)
+    return proof.bound > -np.inf and ample - budget.left <= FEW_NODES * node
