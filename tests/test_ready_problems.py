@@ -14,7 +14,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metaround as mr
-from metaround.problems.packing import core
 
 seeds = st.integers(0, 10**6)
 
@@ -127,7 +126,9 @@ def test_exact_knapsack_agrees_with_a_table_of_capacities(seed):
 
 
 def test_knapsack_with_too_many_states_goes_to_the_solver(monkeypatch):
-    monkeypatch.setattr(core, "_solve", lambda gains, *_: (np.ones(len(gains), bool), False))
+    monkeypatch.setattr(
+        "metaround.solvers.knapsack._solve", lambda gains, *_: (np.ones(len(gains), bool), False)
+    )
     assert mr.Knapsack([3, 4, 5], 8).oracle()([-3, -4, -5]).tolist() == [1, 0, 1]
 
 

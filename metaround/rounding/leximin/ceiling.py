@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from metaround.arrays import Stopped
-from metaround.clock import OutOfTimeError, time_left
+from metaround.clock import OutOfTimeError
 from metaround.errors import MetaroundError
 from metaround.problem import Problem
 from metaround.rounding.leximin.fairest_point import fairest_point
@@ -42,10 +42,7 @@ def first_level(
 
     run = Run(note, FairProgress)
     search = FairSearch(amounts, oracles, run)
-    for row in range(known.shape[0]):
-        if time_left() <= 0:
-            raise OutOfTimeError
-        search.offer(known[[row]].toarray()[0])
+    search.offer(known)
     try:
         search.solve(leximin=False, skip_zero=False)
     except _DisprovedError:

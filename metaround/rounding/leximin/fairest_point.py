@@ -9,6 +9,7 @@ from scipy.sparse import csr_array, hstack
 from metaround.arrays import Indices, Stopped, Vector
 from metaround.clock import OutOfTimeError, stop_reason
 from metaround.polytope import Polytope
+from metaround.rounding.leximin.determined import Span, is_crowded
 from metaround.rounding.leximin.levels import PRECISION, Levels
 from metaround.rounding.leximin.twins import distinct_rows
 
@@ -48,6 +49,7 @@ def fairest_point(
     amounts.resize((max(amounts.shape[0], 1), len(part.lower)))
 
     levels = Levels(amounts, part)
+    span = Span(amounts) if leximin and is_crowded(amounts) else None
     stopped: Stopped = "converged"
     try:
         while levels.free.any():
@@ -56,6 +58,8 @@ def fairest_point(
                 break
             levels.fix_columns()
             levels.settle(levels.prices)
+            if span is not None:
+                levels.release(span.extend(~levels.free) & levels.free, amounts @ levels.z)
     except (OutOfTimeError, KeyboardInterrupt) as reason:
         if not len(levels.z):
             raise

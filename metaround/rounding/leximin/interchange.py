@@ -34,6 +34,15 @@ def twins_of(problem: Problem, shares: csr_array | None) -> Twins:
     return Twins(twin_coordinates(polytope, shares), in_blocks=False)
 
 
+def can_pool(problem: Problem, twins: Twins) -> bool:
+    """Whether there are twins, and any of them can take another's place in a 0/1 solution."""
+    program, n = problem.program, problem.n
+    if program is None or twins.in_blocks or (twins.alike == np.arange(n)).all():
+        return False
+    is_binary = program.integer[:n] & (program.lower[:n] >= 0) & (program.upper[:n] <= 1)
+    return bool(is_binary.all())
+
+
 def evened(problem: Problem, found: Mixture, twins: Twins, run: Run) -> Mixture | None:
     """`found`, with each group of `twins` sharing its total equally, if it can."""
     _, group, sizes = np.unique(twins.alike, return_inverse=True, return_counts=True)

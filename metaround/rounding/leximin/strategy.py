@@ -2,8 +2,9 @@
 
 1. If the problem has `kinds` of interchangeable people, choose only how many of each to take.
 2. If it has a `decomposer`, find the fairest point of the relaxation, and decompose that.
-3. Failing that, generate solutions with the oracles.
-4. Give twins the same chances, and find out who is unreachable.
+3. If it is an integer program, aim at that point with a search.
+4. Failing that, generate solutions with the oracles.
+5. Give twins the same chances, and find out who is unreachable.
 """
 
 from contextlib import suppress
@@ -18,12 +19,14 @@ from metaround.mixture import Mixture
 from metaround.problem import Kinds, OracleLike, Problem, ProblemOracle
 from metaround.rounding.decompose.direct import CutShortError, decompose_directly
 from metaround.rounding.decompose.seating import seat
+from metaround.rounding.leximin.aiming import aim_for
 from metaround.rounding.leximin.fairest_point import fairest_point
-from metaround.rounding.leximin.interchange import evened, twins_of
+from metaround.rounding.leximin.interchange import can_pool, evened, twins_of
 from metaround.rounding.leximin.oracles import usable_oracles
 from metaround.rounding.leximin.pricing import FairSearch
 from metaround.rounding.leximin.rational import FAINT, MOST_PEOPLE, exactly_fairest
 from metaround.rounding.leximin.reach import never_included
+from metaround.rounding.leximin.stand_in import solves_the_program
 from metaround.rounding.leximin.twins import distinct_rows
 from metaround.rounding.run import Run
 from metaround.solvers.highs import UnboundedError
@@ -52,7 +55,9 @@ class FairStrategy:
         self._problem, self._shares, self._burden, self._run = problem, shares, burden, run
         self._given = None if oracle is None else problem.oracle(oracle)
         # A function of the user's may keep to some of the solutions, and so tell twins apart.
-        self._any_solution = oracle is None or isinstance(oracle, str)
+        self._any_solution = (
+            self._given is None or isinstance(oracle, str) or solves_the_program(self._given)
+        )
         self._gives = eye_array(problem.n, format="csr") if shares is None else shares
         self._one_sign = bool((self._gives.data >= 0).all())
         self._plain = self._one_sign and problem.nonnegative  # Nobody can get less than nothing.
@@ -73,13 +78,24 @@ class FairStrategy:
 
     def _by_kind(self, kinds: Kinds, leximin: bool) -> Mixture:
         """Choose how many of each kind to take, and then share those seats equally."""
-        run, each = self._run, diags_array(1 / np.bincount(kinds.of), format="csr")
+        each = diags_array(1 / np.bincount(kinds.of), format="csr")
         # The leximin point is cheap to find here, and lies deeper among the solutions.
-        counts = self._fairest(kinds.counts, each, leximin=leximin, deep=True)
+        return self._seated(self._fairest(kinds.counts, each, leximin=leximin, deep=True), kinds.of)
+
+    def _by_twins(self, alike: Indices, leximin: bool) -> Mixture:
+        """Be fair to each group of twins as a whole, and then share its seats equally."""
+        _, group, sizes = np.unique(alike, return_inverse=True, return_counts=True)
+        members = csr_array((np.ones(len(group)), (group, np.arange(len(group)))))
+        each = diags_array(1 / sizes, format="csr") @ members
+        found = self._fairest(self._problem, each, leximin=leximin, alike=alike)
+        return self._seated(Mixture(found.solutions @ members.T, found.weights), group)
+
+    def _seated(self, counts: Mixture, kind_of: Indices) -> Mixture:
+        run = self._run
         self._unreached = None  # It was of kinds, not of people.
         try:
             with time_budget(0.0 if run.stopped == "interrupted" else None):
-                return seat(counts, kinds.of, np.ones(len(kinds.of)))
+                return seat(counts, kind_of, np.ones(len(kind_of)))
         except CutShortError as error:
             if not run.is_cut_short:
                 run.stopped = error.stopped
@@ -89,6 +105,8 @@ class FairStrategy:
         problem, run = self._problem, self._run
         twins = twins_of(problem, self._shares) if self._any_solution else None
         alike = None if twins is None else twins.alike
+        if twins is not None and self._shares is None and can_pool(problem, twins):
+            return self._by_twins(twins.alike, leximin)
         found = self._fairest(problem, self._gives, leximin=leximin, alike=alike)
         with run.may_be_cut_short():
             if not run.is_cut_short and self.exact and self._shares is not None:
@@ -159,7 +177,12 @@ class FairStrategy:
         if not oracles:
             raise MetaroundError(self._mismatch())
         self.exact = oracles[-1].exact
+        aim = None if problem.decomposer else aim_for(amounts, oracles, self._run, skip_zero, alike)
+        if aim is not None and (aim.pursue(unit) or self._run.is_cut_short):
+            return aim.lottery()
         search = FairSearch(amounts, oracles, self._run, unit)
+        if aim is not None:
+            search.offer(aim.lottery().solutions)
         found = search.solve(leximin=leximin, skip_zero=skip_zero, ceiling=ceiling)
         self._unreached, self._precise = search.unreached, search.precise
         return found
