@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 import metaround as mr
 from metaround.cli import main
+from metaround.local_search.routine import LocalSearch
 from metaround.online.parts import searching
 from metaround.online.parts.searching import Use, use_of_search
 from metaround.solvers.integer import IntegerSolver
@@ -167,18 +168,53 @@ def test_a_rule_searches_on_from_its_last_decision():
     assert ((np.diff(played, axis=0) * gains[:-1]).sum(axis=1) >= -1e-9).all()
 
 
-def test_only_the_solver_says_that_nothing_is_below_a_cutoff(packings, monkeypatch):
-    model = knapsacks()
+def test_a_lottery_searches_on_from_the_cheapest_in_its_pool(monkeypatch):
+    model, starts, price = knapsacks(), [], searching.Searcher.price
+
+    def watched(self, loss, start):
+        starts.append((loss.copy(), start))
+        return price(self, loss, start)
+
+    monkeypatch.setattr(searching.Searcher, "price", watched)
+    learner = mr.learner(model, "metarounded:lean=false")
+    first = decisions_of(learner, losses_for(model, 3))[-1]
+    learner.predict()
+    loss, start = starts[-1]
+    assert model.is_solution(start)
+    assert loss @ start <= loss @ first + 1e-12
+
+
+def test_only_the_solver_says_that_nothing_is_below_a_cutoff(badly_searched, packings):
+    model = badly_searched
     searcher = searching.Searcher(model.oracle(), model.oracle().checked(), Use.DECISIONS)
-    monkeypatch.setattr(searcher.search, "price", lambda loss: np.zeros(17))
     for loss in -losses_for(model, 3):
         searcher.reset()
         cutoff = (packings @ loss).min() + 1e-4
         assert loss @ searcher.below(loss, cutoff) < cutoff
 
 
-def test_kkl_projects_as_its_bound_requires(packings):
+@pytest.fixture
+def badly_searched(monkeypatch):
+    """`knapsacks`, whose search passes its trial and from then on finds only the empty packing."""
     model = knapsacks()
+    assert use_of_search(model) is Use.DECISIONS
+    monkeypatch.setattr(LocalSearch, "price", lambda self, loss: np.zeros(17))
+    return model
+
+
+def test_garber_never_moves_away_from_a_solution(badly_searched, packings):
+    learner = mr.learner(badly_searched, "garber", horizon=1000)
+    garber = learner.algorithm
+    for gain in losses_for(badly_searched, 2):
+        before = garber.point
+        learner.update(gain)
+        stepped = before + garber.radius / 100 * gain / garber.gradient_bound
+        distances = [np.linalg.norm(packings - y, axis=1) for y in (garber.point, stepped)]
+        assert (distances[0] <= distances[1] + 1e-9).all()
+
+
+def test_kkl_projects_as_its_bound_requires(badly_searched, packings):
+    model = badly_searched
     learner = mr.learner(model, "kkl", step=0.3, horizon=16)
     kkl = learner.algorithm
     for gain in losses_for(model, 6):
@@ -187,6 +223,14 @@ def test_kkl_projects_as_its_bound_requires(packings):
         pace = 0.3 * kkl.radius / 4
         away = kkl.point - (before + 2 * pace * gain / kkl.gradient_bound)
         assert ((kkl.point - packings) @ away).max() <= 2 * pace**2 + 1e-9
+
+
+def test_kkl_makes_the_search_forget_each_round(monkeypatch):
+    learner, resets, reset = mr.learner(knapsacks(), "kkl"), [], LocalSearch.reset
+    learner.update(np.ones(17))
+    monkeypatch.setattr(LocalSearch, "reset", lambda self: resets.append(reset(self)))
+    learner.update(np.ones(17))
+    assert len(resets) == 1
 
 
 def test_an_anchor_that_needs_the_solver_is_seldom_asked_and_fairly_charged(solves):
@@ -207,7 +251,7 @@ def test_an_anchor_that_needs_the_solver_is_seldom_asked_and_fairly_charged(solv
 SEARCHING = ["auto", "auto:lazy=true", "metarounded", "leader", "discounted", "last", "bandit"]
 SEARCHING += ["metarounded:method=lp", "fll:heuristic=true", "fel:heuristic=true", "kkl:alpha=2"]
 RESUMED = [(build, name, "search") for build in (cover, partial_cover, lots) for name in SEARCHING]
-RESUMED += [(cover, "semi-bandit", "search"), (cover, "garber", None), (cover, "kkl", None)]
+RESUMED += [(cover, "semi-bandit", "search"), (knapsacks, "garber:horizon=99", None), (cover, "kkl", None)]
 RESUMED += [(build, "auto", None) for build in (knapsacks, lots, lambda: partial_cover(51))]
 
 
