@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import metaround as mr
+from metaround.rounding.leximin.whole_sides import with_whole_sides
 from metaround.solvers.filling import fill
 from metaround.solvers.knapsack_table import Table
 from tests.exact_leximin import exact_leximin
@@ -33,7 +34,8 @@ def truth(solutions, shares, burden=False):
 def route(request, monkeypatch):
     """Small problems take the ways of large ones."""
     monkeypatch.setattr(f"{LEXIMIN}.aiming.FEWEST", 1 if request.param == "aiming" else 10**6)
-    monkeypatch.setattr(f"{LEXIMIN}.pricing._AHEAD", 0.5)
+    monkeypatch.setattr(f"{LEXIMIN}.stand_in._FEWEST_ITEMS", 0)
+    monkeypatch.setattr(f"{LEXIMIN}.pricing._AHEAD", 1.0)
     monkeypatch.setattr(f"{LEXIMIN}.master._SPARE_COLUMNS", 0)
 
 
@@ -91,6 +93,24 @@ def test_a_roomy_knapsack_gives_all_the_same_chance_in_few_calls(weights, in_cvx
     assert (lottery.solutions @ sizes <= room).all()
     assert lottery.oracle_calls < 400
     assert len(lottery.weights) <= 201
+
+
+@pytest.mark.parametrize("unit", [1, 20, 0.01])
+def test_room_that_no_load_can_use_does_not_slow_it_down(unit):
+    sizes = unit * np.random.default_rng(2).integers(10, 99, 200)
+    bag = mr.Knapsack(sizes, 3000.7 * unit)
+    lottery = mr.fair(bag)
+    assert lottery.mean == pytest.approx(3000 * unit / sizes.sum(), abs=1e-8)
+    assert lottery.oracle_calls < 400
+    assert not any("No proof" in line for line in lottery.verify(bag).not_checked)
+
+
+def test_sides_move_in_only_where_no_solution_is_lost():
+    rows = [[2, 4, 0], [0.1, 0.2, 0], [2, 0, 2], [2, np.pi, 0]]
+    loose = mr.Polytope.of(rows, [0.5, -0.05, 1, 1], [5, 0.3, 3, 3], integer=[True, True, False])
+    tight = with_whole_sides(loose)
+    assert tight.row_lower == pytest.approx([2, 0, 1, 1])
+    assert tight.row_upper == pytest.approx([4, 0.3, 3, 3])
 
 
 def test_a_users_function_is_the_one_that_is_asked(route):

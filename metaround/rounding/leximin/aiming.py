@@ -25,6 +25,7 @@ from metaround.rounding.leximin.fairest_point import fairest_point
 from metaround.rounding.leximin.full_knapsacks import FullKnapsacks
 from metaround.rounding.leximin.stand_in import StandIn, solves_the_program
 from metaround.rounding.leximin.twins import distinct_rows
+from metaround.rounding.leximin.whole_sides import with_whole_sides
 from metaround.rounding.pool import Pool, add, mix, padded
 from metaround.rounding.run import Run
 from metaround.solvers.cutoff import work_of_a_node
@@ -70,6 +71,7 @@ def aim_for(
         return None
     if (stand_in := StandIn.of(oracles[-1], run, rewards=True)) is None:
         return None
+    program = with_whole_sides(program)
     try:
         with time_budget(time_left() / 2):
             point, stopped, precise = fairest_point(

@@ -13,6 +13,7 @@ from metaround.rounding.leximin.oracles import usable_oracles
 from metaround.rounding.leximin.pricing import FairSearch
 from metaround.rounding.leximin.rational import FAINT
 from metaround.rounding.leximin.twins import twin_coordinates
+from metaround.rounding.leximin.whole_sides import with_whole_sides
 from metaround.rounding.run import FairProgress, Run
 
 
@@ -55,6 +56,8 @@ def _relaxed_level(problem: Problem, amounts: csr_array) -> float:
     """No lottery does better than the best point of the relaxation."""
     if (polytope := problem.polytope) is None:
         return np.inf
+    if polytope is problem.program:
+        polytope = with_whole_sides(polytope)
     alike = twin_coordinates(polytope, amounts)
     try:
         point, stopped, _ = fairest_point(

@@ -37,6 +37,8 @@ class FullKnapsacks:
         error = min(PRECISION, 1e-6 * point[self._open].min(initial=1.0))
         self._slack = float(min(2 * error * weights.sum(), weights.min(initial=np.inf) / 100))
         self.shortfall = 4 * error if self._slack >= 1 or (weights % 1).any() else 0.0
+        # Among a few whole weights, column generation is done sooner than long lists are.
+        self._most_ways = np.inf if self.shortfall else max(len(weights) ** 2 / 4, 128)
         spare = self._room - weights @ point[self._open]
         self._is_filled = len(weights) > 0 and weights.min() > 0 and spare <= self._slack
 
@@ -55,6 +57,8 @@ class FullKnapsacks:
         own = loss[self._open]
         own -= weights * (weights @ own) / (weights @ weights)  # This part is the same for all.
         for ways, noise in _ATTEMPTS:
+            if ways > self._most_ways:
+                break
             noisy = own + noise * (own.std() or 1.0) * self._rng.standard_normal(len(own))
             if len(chosen := fill(noisy, weights, self._room, self._slack, ways)):
                 solution[self._open] = chosen

@@ -31,6 +31,9 @@ _SMOOTHING = 0.7
 _AHEAD = 0.1
 """A quick search adds this many solutions to an LP for each that a lottery may need."""
 
+_LEFT_OUT = 2
+"""It adds so many fewer, as a small LP is as cheap as a search."""
+
 _OVERSHOOT = 2.0
 """Between those, prices move this many times as far as would just spoil the last solution."""
 
@@ -156,7 +159,7 @@ class FairSearch:
         """Ask at the prices that later LPs may give: lower for those who have just been served."""
         if self._stand_in is None or not self._stand_in.is_quick:
             return
-        for _ in range(int(_AHEAD * min(self._amounts.shape))):
+        for _ in range(int(_AHEAD * min(self._amounts.shape)) - _LEFT_OUT):
             if (gain := prices @ above) <= PRECISION * prices.sum():
                 return
             step = _OVERSHOOT * gain / (prices @ above**2)

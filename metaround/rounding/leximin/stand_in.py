@@ -17,6 +17,9 @@ _MOST_TRIES, _WORK_OF_A_TRY = 64, 100
 _NOISE = 0.02
 """Each try changes the losses by up to this part, so that it starts from another solution."""
 
+_FEWEST_ITEMS = 50
+"""With fewer, a knapsack's own exact oracle is as quick as any search."""
+
 _ENDLESS = 1e15  # Work that is never used up, but from which a unit can still be taken.
 
 
@@ -44,6 +47,8 @@ class StandIn:
         if program is None or not solves_the_program(oracle):
             return None
         if is_knapsack(program):
+            if program.n < _FEWEST_ITEMS and not oracle.is_solver:
+                return None
             search = problem.oracle(Oracle(_KnapsackSearch(KnapsackSolver(program)), signed=True))
             return cls(run.counting(search.checked()), is_quick=True)
         checked = problem.oracle("search").checked()
