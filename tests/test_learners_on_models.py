@@ -251,7 +251,11 @@ def test_an_anchor_that_needs_the_solver_is_seldom_asked_and_fairly_charged(solv
 SEARCHING = ["auto", "auto:lazy=true", "metarounded", "leader", "discounted", "last", "bandit"]
 SEARCHING += ["metarounded:method=lp", "fll:heuristic=true", "fel:heuristic=true", "kkl:alpha=2"]
 RESUMED = [(build, name, "search") for build in (cover, partial_cover, lots) for name in SEARCHING]
-RESUMED += [(cover, "semi-bandit", "search"), (knapsacks, "garber:horizon=99", None), (cover, "kkl", None)]
+RESUMED += [
+    (cover, "semi-bandit", "search"),
+    (knapsacks, "garber:horizon=99", None),
+    (cover, "kkl", None),
+]
 RESUMED += [(build, "auto", None) for build in (knapsacks, lots, lambda: partial_cover(51))]
 
 
