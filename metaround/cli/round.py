@@ -80,7 +80,8 @@ def command(
 
         update("reading, and finding the point")
         problem, x = read_with_point(file, point, reading)
-        name = problem.oracle(oracle).name
+        searches = oracle is None and settings["method"] == "auto" and problem.searches_first
+        name = "search" if searches else problem.oracle(oracle).name
         seeks_distance = settings["mode"] == "nearest"
 
         def show(now: Progress) -> None:

@@ -28,7 +28,7 @@ call needs more, as its loss may be nothing like the last."""
 
 # The fines for broken rows.
 
-FINE_GROWTH = 0.07
+FINE_GROWTH = 0.065
 """The part by which a broken row's fine grows in a step. Higher fines lead back to a solution."""
 
 LEAST_GROWTH = 0.008
@@ -44,12 +44,13 @@ AMNESTY_EVERY, FINE_AFTER_AMNESTY = 8, 0.5
 """After one walk in so many, no fine stays above this. Among tight equations fines grow faster than
 they fade, until costs no longer count."""
 
-FINED_AT_ONCE = 32
-"""The most rows whose fines grow in one step. It keeps steps quick while many rows are broken."""
+FINED_AT_ONCE = 4
+"""The most rows whose fines grow in one step. It keeps steps quick, and lets a walk in a large
+model stay longer among broken rows, which buys a percent or two of β."""
 
 # What keeps a walk from going in circles.
 
-SHORTEST_REST, REST_SPREAD = 2, 4
+SHORTEST_REST, REST_SPREAD = 1, 4
 """A variable that has moved rests for the first number of steps, and for a random part of the
 second. In a model of a few variables it rests less, or none would be left to move."""
 

@@ -18,8 +18,8 @@ OPTIONS = {
 """These pay only in larger trees than a proof needs. HiGHS's heuristics stay on: they often find in
 milliseconds what would take the tree a hundred times as long."""
 
-_LOOKS_AFTER_A_FIND = 8
-"""The solver goes on at least this long, as its next solutions are often much better."""
+_FEWEST_LOOKS = 6
+"""By then the solver has its first LP's bound, and its heuristics have had a turn."""
 
 _WORK_TO_START = 2000
 
@@ -50,10 +50,12 @@ def settle(mip: LinearSolver, cost: Vector, start: Vector, cutoff: float, budget
 
     The point is HiGHS's own, and may only look like a solution.
     """
-    exponent = mip.set_cost(cost)
-    goal = np.ldexp(cutoff, exponent)
-    model, work, looks = mip.model, work_of_a_node(mip.polytope), 0
+    work, looks = work_of_a_node(mip.polytope), 0
     budget.left -= _WORK_TO_START + 10 * work
+    if budget.left <= 0:
+        return Proof(start, -np.inf)
+    model, exponent = mip.model, mip.set_cost(cost)
+    goal = np.ldexp(cutoff, exponent)
 
     def look(event: Any) -> None:
         """HiGHS calls this at fixed places of its search, about twice a node."""
@@ -61,8 +63,8 @@ def settle(mip: LinearSolver, cost: Vector, start: Vector, cutoff: float, budget
         looks += 1
         budget.left -= work
         now = event.data_out
-        has_found = now.mip_primal_bound < goal and looks >= _LOOKS_AFTER_A_FIND
-        event.interrupt(bool(has_found or now.mip_dual_bound >= goal or budget.left <= 0))
+        is_done = now.mip_primal_bound < goal or budget.left <= 0
+        event.interrupt(bool(now.mip_dual_bound >= goal or (is_done and looks >= _FEWEST_LOOKS)))
 
     model.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
     model.cbMipInterrupt.subscribe(look)

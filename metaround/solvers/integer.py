@@ -134,7 +134,7 @@ class IntegerSolver:
         proof = Proof(cheaper(cost, z, start), float(visible @ z[:n]) - blur if proved else -np.inf)
 
         # 2. The MIP solver.
-        if not (proved or is_settled(proof)) and budget.left > 0:
+        if not (proved or is_settled(proof)):
             z, bound = settle(self._proving_mip, visible, proof.solution, cutoff, budget)
             proof = Proof(cheaper(cost, proof.solution, self._polisher.polished(z)), bound - blur)
         if is_settled(proof) or budget.left <= 0 or time_left() <= 0:
