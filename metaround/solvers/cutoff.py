@@ -14,9 +14,12 @@ OPTIONS = {
     "mip_pscost_minreliable": 0,
     "mip_allow_restart": False,
     "mip_allow_cut_separation_at_nodes": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
 }
-"""These pay only in larger trees than a proof needs. HiGHS's heuristics stay on: they often find in
-milliseconds what would take the tree a hundred times as long."""
+"""The first four pay only in larger trees than a proof needs. The last three solve MIPs of their
+own, whose work cannot be counted, to find what the search has mostly found."""
 
 _FEWEST_LOOKS = 6
 """By then the solver has its first LP's bound, and its heuristics have had a turn."""

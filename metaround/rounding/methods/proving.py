@@ -20,7 +20,7 @@ from metaround.rounding.methods.auto import auto
 from metaround.rounding.methods.lp import Master
 from metaround.rounding.search import Method, Search
 
-PROOF_BUDGET = 6e5
+PROOF_BUDGET = 8e5
 """The work, about half a second, after which a default call without real progress gives up."""
 
 REAL_PROGRESS = 0.5
@@ -45,6 +45,7 @@ LARGE = 400
 """From this n on, the engine goes first even where the search cannot move, and diving answers."""
 
 _WORK_OF_A_ROUND, _WORK_OF_AN_ASK = 500, 3  # The second is for each coordinate.
+_PIVOTS_PER_ROW = 4  # In the first solve of the LP.
 
 
 def cheapest_first(oracle: ProblemOracle, *, is_chosen: bool) -> tuple[ProblemOracle, Method]:
@@ -63,7 +64,7 @@ def search_and_prove(search: Search, work: float) -> None:
     if can_move or search.n >= LARGE:
         most_calls = CALLS_IF_SMALL * search.width if search.width < SMALL else UNLIMITED
         centre = search.distribution_of(np.abs(run_engine(search, most_calls)))
-    affords_lp = search.n * _work_of_a_pivot(search) <= 2 * work
+    affords_lp = _PIVOTS_PER_ROW * search.n * _work_of_a_pivot(search) <= 2 * work
     if affords_lp or centre is None or not search.has_guarantee:
         centre = _Generation(search, centre, work).run()
     if search.bound == -np.inf and centre is not None:  # The solver has not had its turn.
@@ -157,4 +158,4 @@ def _cutoff(search: Search) -> float:
 
 
 def _work_of_a_pivot(search: Search) -> float:
-    return 10 + search.n * search.size / 1000
+    return 10 + search.n * min(search.n, search.size) / 300
