@@ -9,17 +9,8 @@ from metaround.polytope import Polytope
 from metaround.proofs import Budget, Proof
 from metaround.solvers.highs import LinearSolver, Status, run
 
-OPTIONS = {
-    "mip_detect_symmetry": False,
-    "mip_pscost_minreliable": 0,
-    "mip_allow_restart": False,
-    "mip_allow_cut_separation_at_nodes": False,
-    "mip_heuristic_run_rins": False,
-    "mip_heuristic_run_rens": False,
-    "mip_heuristic_run_root_reduced_cost": False,
-}
-"""The first four pay only in larger trees than a proof needs. The last three solve MIPs of their
-own, whose work cannot be counted, to find what the search has mostly found."""
+_SMALL = 2000
+"""The work of a node, below which the solver's heuristics take no more than a second or so."""
 
 _FEWEST_LOOKS = 6
 """By then the solver has its first LP's bound, and its heuristics have had a turn."""
@@ -35,6 +26,25 @@ _WIDEST = 1e3
 
 def work_of_a_node(polytope: Polytope) -> int:
     return int(100 + polytope.matrix.nnz / 2 + sum(polytope.matrix.shape))
+
+
+def options_for(polytope: Polytope) -> dict[str, Any]:
+    """HiGHS's settings for a proof.
+
+    Three of its heuristics solve MIPs of their own, whose work cannot be counted. They are worth
+    that only among continuous variables, where the search is weak. The other settings turn off what
+    pays only in larger trees than a proof needs.
+    """
+    has_heuristics = not polytope.integer.all() and work_of_a_node(polytope) < _SMALL
+    return {
+        "mip_heuristic_run_rins": has_heuristics,
+        "mip_heuristic_run_rens": has_heuristics,
+        "mip_heuristic_run_root_reduced_cost": has_heuristics,
+        "mip_detect_symmetry": False,
+        "mip_pscost_minreliable": 0,
+        "mip_allow_restart": False,
+        "mip_allow_cut_separation_at_nodes": False,
+    }
 
 
 def narrowed(polytope: Polytope, cost: Vector, total: float) -> tuple[Vector, float]:

@@ -14,7 +14,7 @@ from metaround.lazy import cached_property
 from metaround.polytope import Polytope
 from metaround.proofs import Budget, Proof
 from metaround.solvers.branching import Found, branch, cheaper
-from metaround.solvers.cutoff import OPTIONS, narrowed, settle, work_of_a_node
+from metaround.solvers.cutoff import narrowed, options_for, settle, work_of_a_node
 from metaround.solvers.highs import ONLY_FRACTIONS, LinearSolver, PerThread, Status, run
 from metaround.solvers.polish import LinearPolisher
 from metaround.solvers.scales import sharpened
@@ -74,7 +74,7 @@ class IntegerSolver:
 
     @cached_property
     def _proving_mip(self) -> LinearSolver:
-        return self._new_mip(explain=False, **OPTIONS)
+        return self._new_mip(explain=False, **options_for(self.polytope))
 
     @cached_property
     def _polisher(self) -> LinearPolisher:
