@@ -53,7 +53,9 @@ def metaround(
         An array, a dict by name, or a pandas object. Results come in the same container. In exact
         mode, a point typed to a few decimals is first moved by no more than its rounding.
     oracle
-        A problem, one of its oracles, or a function from a loss to a cheap solution.
+        A problem, one of its oracles, or a function from a loss to a cheap solution. A `Model`
+        is searched, and a proof is then tried with a fixed budget of work. Its oracle "exact"
+        proves to the end.
     eps
         How near the oracle's worst ratio β must come. Where β is below 1, it is a part of β. In
         nearest mode it is the relative gap between the distance and its bound.

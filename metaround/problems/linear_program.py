@@ -35,7 +35,7 @@ class LinearProgram(Problem):
 
         minimise cost · c  subject to  the linear constraints
 
-    Integrality is ignored, so the relaxation is the set of solutions itself. The one oracle,
+    Integrality is ignored, so the relaxation is the set of solutions itself. Its oracle,
     "exact", takes costs of any sign, and starts each solve from the last basis.
 
     Parameters

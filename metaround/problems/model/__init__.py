@@ -24,7 +24,8 @@ class Model(Problem):
         solutions = {c in the relaxation : the variables that were declared integer are whole}
 
     Build one with `from_cvxpy`, `from_pulp` or `metaround.read`. The oracle "exact" solves the
-    model. The oracle "diving" is quicker, and promises only a solution. Both take any signs.
+    model. The oracles "diving" and "search" are quicker, and promise only a solution. All take any
+    signs. Given the model itself, `metaround` searches, and then tries to prove its result.
 
     Parameters
     ----------
