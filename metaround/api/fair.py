@@ -52,7 +52,8 @@ def fair(
         only under ``shares="people"`` where those shares are the problem's costs.
     oracle
         The name of one of the problem's oracles, or your own. By default a quick one is asked
-        first, and an exact one proves the result.
+        first, and an exact one proves the result. A search also does most of the work of a model's
+        oracle "exact".
     time_limit
         Seconds after which the best lottery so far is returned.
     callback

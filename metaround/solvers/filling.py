@@ -27,37 +27,40 @@ def fill(loss: Vector, weights: Vector, total: float, slack: float, ways: int) -
         count += 1
     costs = np.abs(loss - weights * loss[order[count]] / weights[order[count]])
     inside, outside = order[:count], order[count:]
-    inside, outside = inside[np.argsort(costs[inside])], outside[np.argsort(costs[outside])]
+    chosen, changes = np.zeros(len(loss)), weights.copy()
+    chosen[inside], changes[inside] = 1.0, -weights[inside]
 
-    # 2. The two lists.
-    out_costs, out_weights, out_last, out_rest = _cheapest_sets(
-        costs[inside], weights[inside], ways
-    )
-    in_costs, in_weights, in_last, in_rest = _cheapest_sets(costs[outside], weights[outside], ways)
+    # 2. The two lists. If one side has too few items to fill its list, it gets half of the other's.
+    first, second = (inside, outside) if len(inside) <= len(outside) else (outside, inside)
+    second = second[np.argsort(costs[second])]
+    if len(first) < np.log2(ways) < len(second):
+        costs[first] = 0.0  # Or the list would hardly ever use them.
+        first, second = np.concatenate((first, second[1::2])), second[::2].copy()
+    first = first[np.argsort(costs[first])]
+    costs_1, changes_1, last_1, rest_1 = _cheapest_sets(costs[first], changes[first], ways)
+    costs_2, changes_2, last_2, rest_2 = _cheapest_sets(costs[second], changes[second], ways)
 
     # 3. Their cheapest match.
-    by_weight = np.argsort(in_weights)
-    in_weights = in_weights[by_weight]
-    least, taken_out, put_in = np.inf, -1, -1
-    for way in range(len(out_costs)):
-        if out_costs[way] >= least:
+    by_change = np.argsort(changes_2)
+    changes_2 = changes_2[by_change]
+    least, way_1, way_2 = np.inf, -1, -1
+    for way in range(len(costs_1)):
+        if costs_1[way] >= least:
             break
-        room = short + out_weights[way]
-        place = int(np.searchsorted(in_weights, room - slack))
-        while place < len(in_weights) and in_weights[place] <= room:
-            cost = out_costs[way] + in_costs[by_weight[place]]
+        room = short - changes_1[way]
+        place = int(np.searchsorted(changes_2, room - slack))
+        while place < len(changes_2) and changes_2[place] <= room:
+            cost = costs_1[way] + costs_2[by_change[place]]
             if cost < least:
-                least, taken_out, put_in = cost, way, by_weight[place]
+                least, way_1, way_2 = cost, way, by_change[place]
             place += 1
-    if taken_out < 0:
+    if way_1 < 0:
         return np.empty(0)
 
-    chosen = np.zeros(len(loss))
-    chosen[inside] = 1.0
-    while taken_out:
-        chosen[inside[out_last[taken_out]]], taken_out = 0.0, out_rest[taken_out]
-    while put_in:
-        chosen[outside[in_last[put_in]]], put_in = 1.0, in_rest[put_in]
+    for items, way, last, rest in ((first, way_1, last_1, rest_1), (second, way_2, last_2, rest_2)):
+        while way:
+            chosen[items[last[way]]] = 1.0 - chosen[items[last[way]]]
+            way = rest[way]
     return chosen
 
 
