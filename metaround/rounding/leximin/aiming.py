@@ -172,5 +172,6 @@ class Aim:
         if self._run.callback is not None and self._reported.shape[0]:
             n = len(self._point)
             mean = np.empty(padded(n))
-            mix(self._pool, np.bincount(self._hull.tags, self._hull.weights), mean)
+            weights = np.bincount(self._hull.tags, self._hull.weights).astype(np.float64)
+            mix(self._pool, weights, mean)
             self._run.report(float((self._reported @ mean[:n]).min()) * unit + 0.0)

@@ -27,7 +27,7 @@ class FullKnapsacks:
     """
 
     def __init__(self, knapsack: KnapsackSolver, point: Vector) -> None:
-        self._certain = 1.0 * (point == 1)
+        self._certain: Vector = 1.0 * (point == 1)
         self._open = np.flatnonzero((point > 0) & (point < 1))
         self._weights = weights = knapsack.weights[self._open]
         self._room = float(knapsack.capacity - knapsack.weights @ self._certain)

@@ -135,7 +135,7 @@ class FairSearch:
             trials = [(self._oracles[0], centre if least == np.inf else mixed)]
             for oracle, prices in [*trials, *((each, levels.prices) for each in self._oracles)]:
                 above = self._surplus(oracle, prices, levels)
-                bound = levels.level + prices @ above
+                bound = float(levels.level + prices @ above)
                 if oracle.declared.exact and levels.free.all():
                     self.ceiling = min(self.ceiling, bound)
                 if bound < least:
