@@ -67,8 +67,17 @@ class Program:
 
     def _keeps_up(self, polytope: Polytope, data: Data, loss: Vector) -> bool:
         """Whether whole steps do about as well as diving, if there are continuous quantities."""
-        if (polytope.integer | (polytope.upper - polytope.lower <= 1)).all():
+        quantities = ~polytope.integer & (polytope.upper - polytope.lower > 1)
+        if not quantities.any():
             return True
+        rows = polytope.rows_with(quantities)
+        numbers = (
+            polytope.matrix.data[rows[polytope.matrix.indices]],
+            *(side[rows] for side in (polytope.row_lower, polytope.row_upper)),
+            *(bound[quantities] for bound in (polytope.lower, polytope.upper)),
+        )
+        if any((part != np.rint(part)).any() for part in numbers):
+            return False
         loss = _bounded(polytope, np.abs(loss) * (-1 if polytope.droppable.all() else 1))
         searched = search(data, loss, WALKS_IF_PRICING, 1.0)[: polytope.n].copy()
         dived = IntegerSolver(polytope, exact=False, explain=False).solve(loss)

@@ -35,6 +35,7 @@ from metaround.online.learners.metarounded import Metarounded
 from metaround.online.options import OptionTypes
 from metaround.online.parts.drawing import Drawing
 from metaround.online.parts.lotteries import Blend, Certain, Choices, pick
+from metaround.online.parts.searching import Searcher, Use
 from metaround.online.state import Saved, State
 from metaround.problem import Problem, ProblemOracle
 
@@ -53,9 +54,11 @@ class Auto(Drawing):
         self.expected_cost = 0.0 if lazy else None
         self.anchor = _anchor(oracle, int(self.rng.integers(2**63)), lazy)
         self.leader, self.discounted, self.last = (
-            rule(oracle, seed, is_member=True) for rule in (Leader, Discounted, Last)
+            rule(oracle, seed) for rule in (Leader, Discounted, Last)
         )
         self._rules = (self.leader, self.discounted, self.last)
+        for rule in self._rules:  # The guarantee is the anchor's, so these need not be exact.
+            rule.searcher = Searcher(oracle, rule.oracle, Use.DECISIONS)
         self.members = [*self._rules] if self.anchor is None else [*self._rules, self.anchor]
         self.weights = np.full(len(self.members), 1 / len(self.members))
         self.charged, self.gap = np.zeros(len(self.members)), 0.0  # G and Δ

@@ -12,7 +12,7 @@ import numpy as np
 from metaround.arrays import Vector
 from metaround.online.learner import Algorithm
 from metaround.online.options import Fraction, OptionTypes
-from metaround.online.parts.searching import Searcher, Use
+from metaround.online.parts.searching import Searcher
 from metaround.online.state import Saved, State
 from metaround.problem import ProblemOracle
 
@@ -24,12 +24,9 @@ class Discounted(Algorithm):
     name = "discounted"
     options: ClassVar[OptionTypes] = {"discount": Fraction}
 
-    def __init__(
-        self, oracle: ProblemOracle, seed: int, *, discount: float = 0.9, is_member: bool = False
-    ) -> None:
-        """As a member of "auto", it may search even if `oracle` is the solver."""
+    def __init__(self, oracle: ProblemOracle, seed: int, *, discount: float = 0.9) -> None:
         super().__init__(oracle, seed)
-        self.searcher = Searcher(oracle, self.oracle, Use.DECISIONS if is_member else None)
+        self.searcher = Searcher(oracle, self.oracle, None)
         self.promise(
             "No guarantee: losses that punish its last decision make its regret grow linearly."
         )

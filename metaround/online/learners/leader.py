@@ -16,5 +16,5 @@ class Leader(Discounted):
     name = "leader"
     options: ClassVar[OptionTypes] = {}
 
-    def __init__(self, oracle: ProblemOracle, seed: int, *, is_member: bool = False) -> None:
-        super().__init__(oracle, seed, discount=1.0, is_member=is_member)
+    def __init__(self, oracle: ProblemOracle, seed: int) -> None:
+        super().__init__(oracle, seed, discount=1.0)
