@@ -5,8 +5,10 @@ from itertools import product
 import cvxpy as cp
 import numpy as np
 import pytest
+from scipy.sparse import eye_array
 
 import metaround as mr
+from metaround.rounding.leximin.ceiling import first_level
 from metaround.rounding.leximin.whole_sides import with_whole_sides
 from metaround.solvers.filling import fill
 from metaround.solvers.knapsack_table import Table
@@ -35,6 +37,7 @@ def route(request, monkeypatch):
     """Small problems take the ways of large ones."""
     monkeypatch.setattr(f"{LEXIMIN}.aiming.FEWEST", 1 if request.param == "aiming" else 10**6)
     monkeypatch.setattr(f"{LEXIMIN}.stand_in._FEWEST_ITEMS", 0)
+    monkeypatch.setattr(f"{LEXIMIN}.levels._PEOPLE_AT_ONCE", 1)
     monkeypatch.setattr(f"{LEXIMIN}.pricing._AHEAD", 1.0)
     monkeypatch.setattr(f"{LEXIMIN}.master._SPARE_COLUMNS", 0)
 
@@ -72,7 +75,7 @@ def test_chances_are_those_of_an_exact_lp_over_all_solutions(seed, route):
         assert lowest == pytest.approx(lottery.worst_chance, abs=1e-7)
 
 
-@pytest.mark.parametrize("heavy", [1e5, 1e8, 1e11])
+@pytest.mark.parametrize("heavy", [1e5, 1e8, 3e9, 2e10, 1e11])
 def test_a_light_item_is_not_lost_beside_heavy_ones(heavy, route):
     """The relaxation gives all three a little over a half, which is all but within reach."""
     lottery = mr.fair(mr.Knapsack([heavy, heavy, 1], heavy + 2))
@@ -111,6 +114,43 @@ def test_sides_move_in_only_where_no_solution_is_lost():
     tight = with_whole_sides(loose)
     assert tight.row_lower == pytest.approx([2, 0, 1, 1])
     assert tight.row_upper == pytest.approx([4, 0.3, 3, 3])
+
+
+def test_a_point_just_out_of_reach_is_not_taken_for_the_answer(route):
+    lottery = mr.fair(mr.Knapsack([1e5, 1e5 + 1, 1], 1e5 + 2))
+    assert lottery.mean == pytest.approx([0.5, 0.5, 1], abs=1e-7)
+
+
+def test_one_constraint_with_a_negative_weight_is_no_knapsack(route):
+    """The last item makes room, so it is worth taking though it is nobody's."""
+    lottery = mr.fair(model(np.array([[3.0, 4.0, -2.0]]), 2), shares=np.eye(2, 3))
+    assert lottery.mean == pytest.approx([0.5, 0.5, 1])
+
+
+def test_verify_finds_the_fairer_lottery_that_the_search_misses(monkeypatch):
+    ring = model(np.eye(5) + np.roll(np.eye(5), 1, axis=1), 1, sense="max")
+    one_at_a_time = mr.Oracle(lambda gain: np.eye(5)[gain.argmax()], ratio=1, signed=True)
+    claimed = mr.fair(ring, oracle=one_at_a_time)
+    monkeypatch.setattr(
+        "metaround.local_search.routine.LocalSearch.price", lambda _, loss: np.zeros(len(loss))
+    )
+    with pytest.raises(mr.MetaroundError, match="claims that no"):
+        claimed.verify(ring)
+
+
+def test_a_proof_bounds_the_lowest_chance_from_above():
+    """The relaxation of a ring of five allows 1/2 each, but solutions only 2/5."""
+    ring = model(np.eye(5) + np.roll(np.eye(5), 1, axis=1), 1)
+    everyone = eye_array(5, format="csr")
+    bounds = first_level(ring, everyone, everyone, proving=0.0, disproving=1.0)
+    assert bounds == pytest.approx((0.4, 0.4), abs=1e-8)
+
+
+def test_nobody_in_a_crowd_of_nearly_equal_people_is_overlooked(route):
+    shares = np.random.default_rng(3).integers(1000, 1010, (16, 4))
+    lottery = mr.fair(mr.Knapsack([1, 1, 1, 2], 2), shares=shares)
+    expected = truth(subsets(4)[subsets(4) @ [1, 1, 1, 2] <= 2], shares)
+    assert shares @ lottery.mean == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_users_function_is_the_one_that_is_asked(route):
