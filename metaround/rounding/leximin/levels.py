@@ -32,16 +32,15 @@ class Levels:
         self, amounts: csr_array, polytope: Polytope, *, growing: bool = False, lazy: bool = False
     ) -> None:
         people, polytope = amounts.shape[0], polytope.balanced()
-        listed = 0 if lazy else people
-        self._amounts = amounts
+        first_rows = amounts[:0] if lazy else amounts
+        listed = first_rows.shape[0]
+        self._amounts, self._lazy = amounts, lazy
         self._row = np.where(np.arange(people) < listed, np.arange(people), -1)  # Of each person.
         self.free, self.floors = np.ones(people, np.bool_), np.zeros(people)
         self._held, self.precise = ~self.free, True
         self.level, self.prices, self.z = -np.inf, np.zeros(people), np.empty(0)
         whole = Polytope.of(
-            block_array(
-                [[csr_array(-np.ones((listed, 1))), amounts[:listed]], [None, polytope.matrix]]
-            ),
+            block_array([[csr_array(-np.ones((listed, 1))), first_rows], [None, polytope.matrix]]),
             np.append(np.zeros(listed), polytope.row_lower),
             np.append(np.full(listed, np.inf), polytope.row_upper),
             lower=np.append(-np.inf, polytope.lower),
@@ -79,6 +78,9 @@ class Levels:
         return idle
 
     def solve(self) -> None:
+        if not self._lazy:
+            self._solve_listed()
+            return
         if not (self._row[self.free] >= 0).any():
             self._add_people(below=np.inf)
         self._solve_listed()
