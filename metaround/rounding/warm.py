@@ -64,7 +64,7 @@ class WarmRounding:
         self._status = status = self._work.status[0]
         status["head_start"], status["sweeps"] = WARM_HEAD_START, WARM_SWEEPS
         status["wait"], status["least_progress"] = WARM_WAIT, WARM_PROGRESS
-        status["worst_ratio"] = -np.inf
+        status["worst_ratio"], status["is_online"] = -np.inf, True
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self._oracle, self._sign, self._method, self.state()

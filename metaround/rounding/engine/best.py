@@ -49,7 +49,7 @@ def keep_best(
     working = beta_of(mean, scale, absent)
     averaged = beta_of(summed_means, scale, absent) / status.window
     # Online, the first round always counts: a lottery that never moves would learn nothing.
-    if min(working, averaged) < status.beta or (status.calls == 1 and status.head_start > 0):
+    if min(working, averaged) < status.beta or (status.calls == 1 and status.is_online):
         status.beta = min(working, averaged)
         chosen, factor = (
             (pool.weights, 1.0) if working <= averaged else (pool.summed, 1 / status.window)

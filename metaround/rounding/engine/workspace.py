@@ -22,6 +22,7 @@ STATUS = np.dtype(
         ("sweeps", "i8"),  # For each call.
         ("head_start", "i8"),  # η starts as if so many calls had been made.
         ("exact", "?"),  # Whether the oracle is, so that no β is below the worst ratio.
+        ("is_online", "?"),  # Whether the point has moved since the best lottery was found.
         # Kept by the loop.
         ("calls", "i8"),
         ("beta", "f8"),  # Of the best lottery.

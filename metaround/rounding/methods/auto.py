@@ -9,7 +9,7 @@ For an oracle whose calls may be slow, `sparing.py` has the order that needs the
 from metaround.rounding.engine.driver import UNLIMITED, is_dear, run_engine
 from metaround.rounding.engine.tuning import CALLS_BEFORE_LP, FINEST_EPS, SMALL, SMALL_IF_EXACT
 from metaround.rounding.methods.lp import lp
-from metaround.rounding.methods.sparing import has_guarantee, sparing
+from metaround.rounding.methods.sparing import sparing
 from metaround.rounding.search import Search
 
 
@@ -20,11 +20,11 @@ def auto(search: Search) -> None:
         lp(search)
     elif is_dear(search):
         sparing(search)
-        if not has_guarantee(search):
-            lp(search, until=lambda: has_guarantee(search))
+        if not search.has_guarantee:
+            lp(search, until=lambda: search.has_guarantee)
     else:
         is_capped = is_small and search.oracle.compiled is None
         run_engine(search, CALLS_BEFORE_LP * search.n if is_capped else UNLIMITED)
         # The LP finishes where it is cheap, or where the engine fell short.
-        if is_small or search.eps < FINEST_EPS or not has_guarantee(search):
+        if is_small or search.eps < FINEST_EPS or not search.has_guarantee:
             lp(search)

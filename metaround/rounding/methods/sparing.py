@@ -71,12 +71,7 @@ class _Watch:
         if search.beta < self._beta_at_drop - DROP_PART * _eps_of_beta(search):
             self._beta_at_drop, self._calls_at_drop = search.beta, calls
         is_level = calls > LEVEL_FACTOR * self._calls_at_drop + LP_LEVEL_WAIT
-        return self.rounds_left <= 0 or (is_level and has_guarantee(search))
-
-
-def has_guarantee(search: Search) -> bool:
-    """Whether β is within `eps` of the worst ratio."""
-    return search.beta <= search.worst_ratio + search.tolerance
+        return self.rounds_left <= 0 or (is_level and search.has_guarantee)
 
 
 def _eps_of_beta(search: Search) -> float:
