@@ -82,7 +82,7 @@ def greedy_packing(items: int, seed: int = 0, optima: int = 1) -> Plain:
     return Plain(x[x > 0], highest_first, "pack")
 
 
-# Nothing was fitted on these. The default method was tuned on other seeds, and on the covers that
+# No constant was fitted on these. The default method was tuned on other seeds, and on the covers that
 # `_covers.TUNED_ON` names.
 CASES: dict[str, dict[str, Callable[[], Plain]]] = {
     "greedy cover": {

@@ -39,6 +39,8 @@ def run_engine(search: Search, most_calls: int = UNLIMITED, *, head_start: int =
     work = _workspace_for(search, is_compiled=compiled is not None)
     status = work.status[0]
     status["head_start"] = head_start
+    if head_start:  # A good lottery is harder to improve, and looks level until η has grown again.
+        status["sweeps"], status["least_drop"] = SWEEPS_IF_COSTLY, 0.0
     begin(search.pool, work)
     done = False
     while not done and (calls := int(status["calls"])) < most_calls:
@@ -65,16 +67,11 @@ def one_round(pool: Pool, work: Workspace, oracle: Callable[[Vector], Vector], n
     return iterate(pool, work, None, _NO_DATA, n, 0)
 
 
-def is_dear(search: Search) -> bool:
-    """Whether to save calls: the oracle is declared costly, or is a user's, which may well be."""
-    return search.checked.declared.costly or search.checked.routine is None
-
-
 def _workspace_for(search: Search, *, is_compiled: bool) -> Workspace:
     declared = search.checked.declared
     if is_compiled:
         sweeps, wait = SWEEPS_IF_COMPILED, WAIT_IF_COMPILED
-    elif is_dear(search):
+    elif declared.costly:
         sweeps, wait = SWEEPS_IF_COSTLY, WAIT_IF_COSTLY
     else:
         sweeps, wait = SWEEPS_IF_PYTHON, WAIT_IF_PYTHON
@@ -83,8 +80,7 @@ def _workspace_for(search: Search, *, is_compiled: bool) -> Workspace:
     status = work.status[0]
     status["target"], status["eps"] = search.target, search.eps
     status["least_progress"] = PROGRESS_PART * max(search.eps, FINEST_EPS)
-    if search.size == 1:  # A lottery from an earlier run looks level until η has grown again.
-        status["least_drop"] = DROP_PART * max(search.eps, FINEST_EPS)
+    status["least_drop"] = DROP_PART * max(search.eps, FINEST_EPS)
     status["sweeps"], status["wait"] = sweeps, min(wait, WAIT_PER_COORDINATE * search.n)
     status["exact"], status["worst_ratio"] = declared.exact, search.worst_ratio
     return work

@@ -80,8 +80,7 @@ AVERAGE_RECENCY = 6.0
 # Sweeps.
 
 SWEEPS_IF_COMPILED, SWEEPS_IF_PYTHON, SWEEPS_IF_COSTLY = 1, 3, 8
-"""Sweeps for each call. The dearer the oracle, the more it pays to save calls by sweeping. A user's
-function counts as costly, so the second figure is for our own oracles that are not compiled."""
+"""Sweeps for each call. The dearer the oracle, the more it pays to save calls by sweeping."""
 
 LEAST_GAIN = 0.27
 """Steps that gain less than this part of a new solution's gain are skipped. That saves time."""
@@ -197,6 +196,18 @@ LP_ROWS = 25_000
 
 FEWEST_LP_ROUNDS = 20
 """But it gets so many at any n, which is enough where only a few coordinates are fractional."""
+
+HARD_COVER, HARD_PACKING = 40, 100
+"""After those rounds, a point of at least this n may count as hard. Packings are easier."""
+
+DISTINCT_PART = 1 / 3
+"""It must have this times n different entries. Points of halves and thirds are easy for the LP."""
+
+HARD_GAP = 0.25
+"""And β must still be this part away from the worst ratio."""
+
+LP_CALLS_DIVISOR = 12
+"""At a hard point the engine makes at most n² over this many calls. The LP would make more."""
 
 LP_LEVEL_WAIT = 30
 """The wait before the LP's β has levelled off. It is longer, as that β falls by fits and starts."""

@@ -6,7 +6,7 @@ by the engine (`engine/loop.py`), which needs no solver, by the LP (`lp.py`), or
 For an oracle whose calls may be slow, `sparing.py` has the order that needs the fewest.
 """
 
-from metaround.rounding.engine.driver import UNLIMITED, is_dear, run_engine
+from metaround.rounding.engine.driver import UNLIMITED, run_engine
 from metaround.rounding.engine.tuning import CALLS_BEFORE_LP, FINEST_EPS, SMALL, SMALL_IF_EXACT
 from metaround.rounding.methods.lp import lp
 from metaround.rounding.methods.sparing import sparing
@@ -18,7 +18,7 @@ def auto(search: Search) -> None:
     declared, is_small = search.checked.declared, search.n < SMALL
     if declared.costly and declared.exact and search.n < SMALL_IF_EXACT:
         lp(search)
-    elif is_dear(search):
+    elif declared.costly or search.checked.routine is None:  # A user's function may well be slow.
         sparing(search)
         if not search.has_guarantee:
             lp(search, until=lambda: search.has_guarantee)
