@@ -82,8 +82,8 @@ def greedy_packing(items: int, seed: int = 0, optima: int = 1) -> Plain:
     return Plain(x[x > 0], highest_first, "pack")
 
 
-# No constant was fitted on these. The default method was tuned on other seeds, and on the covers that
-# `_covers.TUNED_ON` names.
+# No constant was fitted on these. The default method was tuned on other seeds, and on the covers
+# that `_covers.TUNED_ON` names.
 CASES: dict[str, dict[str, Callable[[], Plain]]] = {
     "greedy cover": {
         **{f"{m} items": partial(greedy_cover, m) for m in (6, 15, 30, 45, 90)},

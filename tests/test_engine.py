@@ -89,7 +89,7 @@ def test_a_second_run_waits_for_eta_to_grow_again():
     triangles = mr.SetCover(np.kron(np.eye(20), 1 - np.eye(3)))
     search = by_engine(np.full(60, 0.5), triangles.oracle("greedy"))
     calls = search.checked.calls
-    run_engine(search)
+    run_engine(search, head_start=calls)
     assert search.checked.calls - calls > tuning.WAIT_PER_COORDINATE * 60
 
 

@@ -24,8 +24,8 @@ def test_an_easy_point_takes_the_calls_of_the_lp_and_no_more(build):
 
 def test_a_hard_point_takes_far_fewer_calls_than_the_lp():
     ours, lp = both(*greedy_cover(60, seed=2))
-    assert ours.oracle_calls < lp.oracle_calls
-    assert ours.beta <= 1.01 * lp.beta and ours.stopped == "converged"
+    assert ours.oracle_calls < lp.oracle_calls / 2
+    assert ours.beta < lp.beta and ours.stopped == "converged"
 
 
 def test_the_lp_is_stopped_once_beta_has_levelled_off():
@@ -69,5 +69,6 @@ def test_a_level_beta_does_not_stop_the_lp_without_the_guarantee():
 
 def test_a_poor_first_stint_does_not_end_a_run_that_was_far_from_done(monkeypatch):
     monkeypatch.setattr(sparing, "STINT_GAIN", np.inf)  # Every stint is poor.
+    monkeypatch.setattr(sparing, "HARD_GAP", np.inf)
     x, oracle, _ = greedy_cover(90, seed=2)
     assert mr.metaround(x, oracle).oracle_calls >= sparing.LP_ROUNDS + sparing.CALLS_IF_FAR

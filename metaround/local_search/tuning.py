@@ -50,9 +50,9 @@ model stay longer among broken rows, which buys a percent or two of β."""
 
 # What keeps a walk from going in circles.
 
-SHORTEST_REST, REST_SPREAD = 1, 4
-"""A variable that has moved rests for the first number of steps, and for a random part of the
-second. In a model of a few variables it rests less, or none would be left to move."""
+LONGEST_REST = 4
+"""A variable that has moved rests for a random number of steps, up to this. In a model of a few
+variables it rests less, or none would be left to move."""
 
 REMEMBERED, REMEMBERED_ENTRIES = 128, 65_536
 """The latest solutions that are kept as starting points: so many, but in about so much memory."""

@@ -39,9 +39,9 @@ def sparing(search: Search) -> None:
     rounds = min(LP_ROUNDS, max(LP_ROWS // search.n, FEWEST_LP_ROUNDS))
     watch = _Watch(search, rounds)
     lp(search, until=watch.should_stop)
-    if watch.looks_hard or search.eps <= FINEST_EPS:
+    if watch.looks_hard:
         _by_engine(search)
-    elif watch.rounds_left <= 0:
+    elif watch.rounds_left <= 0 or search.eps <= FINEST_EPS:
         _by_stints(search, min(CALLS_IF_FAR, rounds) if rounds >= FAR_HIT_RATE * watch.calls else 0)
 
 
