@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from metaround.arrays import NOISE, Indices, Mask, Vector
+from metaround.arrays import NOISE, Indices, Vector
 from metaround.coordinates import Coordinates
 from metaround.errors import MetaroundError, OracleError
 from metaround.polytope import Polytope
@@ -43,9 +43,9 @@ class Routine:
     many: Callable[[Vector], tuple[Vector, NDArray[np.int32], NDArray[np.int32]]] | None = None
     """Answers a row of losses each, as the answers' non-zero values, columns and counts."""
 
-    droppable: Mask | None = None
-    """The coordinates that any solution can do without. If these are known, a packing leaves them
-    out where x is 0, by `restrict`."""
+    searches: Polytope | None = None
+    """The integer program that it searches. Its rows show which coordinates a packing can leave
+    out, by `restrict`, and give a first bound on β."""
 
     solves: Polytope | None = None
     """The integer program that it hands to a MIP solver, to be solved exactly."""

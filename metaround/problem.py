@@ -235,7 +235,8 @@ class Problem:
 
     @cached_property
     def _search(self) -> ProblemOracle:
-        from metaround.local_search.routine import LocalSearch, Program
+        from metaround.local_search.program import Program
+        from metaround.local_search.routine import LocalSearch
 
         assert self.program is not None
         return self._bind(Oracle(LocalSearch(Program(self.program)), signed=True), "search")

@@ -28,8 +28,8 @@ class OnSupport(Routine):
 
     To `avoid` the other coordinates, a routine that can do so leaves them out. Any other oracle
     finds them prohibitively dear, and `StrayError` is raised if it uses one all the same.
-    Without `avoid`, as in a packing, they cost nothing and may be used. A routine that knows its
-    droppable coordinates then leaves those out, and the rest are put at the end of `support`.
+    Without `avoid`, as in a packing, they cost nothing and may be used. The search then leaves out
+    those that no solution needs, and the rest are put at the end of `support`.
     """
 
     def __init__(self, oracle: CheckedOracle, support: Indices, *, avoid: bool = True) -> None:
@@ -41,13 +41,14 @@ class OnSupport(Routine):
         if not self._is_everything and routine is not None and len(support):
             if avoid:
                 self._routine = routine.restrict(support)
-            elif (droppable := routine.droppable) is not None:
-                needed = ~droppable
+            elif routine.searches is not None:
+                needed = ~routine.searches.droppable
                 needed[support] = False
                 support = np.append(support, np.flatnonzero(needed))
                 self._routine = routine.restrict(support)
         self.support = support
         self.proves = self._routine is not None and self._routine.proves
+        self.searches = None if self._routine is None else self._routine.searches
 
     @property
     def compiled(self) -> Compiled | None:  # type: ignore[override]

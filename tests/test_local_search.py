@@ -126,6 +126,14 @@ def test_a_sum_that_drifted_lets_no_broken_row_through():
         assert model.is_solution(model.oracle("search")(loss))
 
 
+def test_a_loss_without_a_least_cost_is_refused():
+    z = cp.Variable(2, integer=True)
+    search = mr.Model.from_cvxpy(z, [z >= 0, z[0] <= 3 + z[1]]).oracle("search")
+    assert search([-1, 2]).tolist() == [3, 0]
+    with pytest.raises(mr.MetaroundError, match="without end"):
+        search([-2, 1])
+
+
 def test_a_closed_coordinate_is_left_out():
     model = ring_of(9)
     assert model.oracle("search")([np.inf, *range(8)])[0] == 0

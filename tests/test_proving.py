@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import metaround as mr
-from metaround.local_search import routine
+from metaround.local_search import program, routine
 from metaround.rounding.methods import proving
+from metaround.rounding.row_bound import row_bound
 from metaround.solvers.integer import IntegerSolver
 from tests.programs import KINDS, inner_point, random_program
 from tests.truth import best_beta
@@ -50,7 +51,7 @@ def test_the_solver_makes_up_for_a_search_that_finds_nothing(monkeypatch, sense,
         monkeypatch.setattr(routine, "WALKS_IF_PRICING", 0)
         monkeypatch.setattr(proving, "CALLS_IF_SMALL", 0.01)
     else:
-        monkeypatch.setattr(routine, "TRIAL_WALKS", 0)
+        monkeypatch.setattr(program, "TRIAL_WALKS", 0)
     for model, x, slack, best in cases("signs", sense):
         assert_proven(mr.metaround(x, model, slack=slack), model, best)
 
@@ -163,12 +164,14 @@ def test_an_unbounded_integer_is_no_trouble_to_a_cover():
     assert (lottery.beta, lottery.bound) == pytest.approx((8 / 7, 8 / 7))
 
 
-def test_a_packing_without_end_names_the_variable():
-    z = cp.Variable(2, integer=True)
-    model = mr.Model.from_cvxpy(z, [z >= 0, z[0] - z[1] <= 1], sense="max")
-    with pytest.raises(mr.MetaroundError, match="without end"):
-        mr.metaround([1.5, 1.5], model)
-    assert mr.metaround([1.5, 1.5], model.oracle("search")).verify(model)
+@pytest.mark.parametrize("oracle", [None, "exact", "search"])
+def test_a_packing_without_end_names_the_variable(oracle):
+    z = cp.Variable(3, integer=True)
+    rules = [z >= 0, z[0] + z[1] <= 1]
+    model = mr.Model.from_cvxpy(z, rules, sense="max", names=["a", "b", "free"], oracle=oracle)
+    with pytest.raises(mr.MetaroundError, match="'free' can grow without end"):
+        mr.metaround([0, 0.5, 0.5], model)
+    assert mr.metaround([0.5, 0.5, 0], model).beta == pytest.approx(1)
 
 
 @pytest.mark.parametrize("sense", ["min", "max"])
@@ -178,3 +181,34 @@ def test_a_model_without_whole_solutions_says_so(sense):
     for x in ([0.5, 0.5, 0.5], [0.75, 0.75, 0]):
         with pytest.raises(mr.InfeasibleError, match="no whole numbers"):
             mr.metaround(x, model)
+
+
+def test_the_solver_finds_the_solutions_of_a_tight_equation():
+    """Any half of the weight and the other half make a lottery with the mean x."""
+    weights = np.random.default_rng(4).integers(1, 10_000, 20)
+    weights[0] += weights.sum() % 2
+    z = cp.Variable(20, boolean=True)
+    model = mr.Model.from_cvxpy(z, [weights @ z == weights.sum() // 2])
+    assert mr.metaround(np.full(20, 0.5), model).beta == pytest.approx(1)
+
+
+@pytest.mark.parametrize("sense", ["min", "max"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_lottery_beats_the_bound_of_one_row(kind, sense):
+    for seed in range(8):
+        model, solutions = random_program(kind, seed, sense)
+        x = inner_point(model, seed) + 0.01
+        bound = row_bound(model.program, x, model.sign)
+        assert bound <= model.sign * best_beta(solutions, x, model.sign) + 1e-9
+
+
+@pytest.mark.parametrize("groups", [20, 300])
+@pytest.mark.parametrize("mode", ["cover", "pack"])
+def test_a_tight_row_proves_a_beta_of_one_without_the_solver(monkeypatch, groups, mode):
+    monkeypatch.delattr(IntegerSolver, "prove")
+    z = cp.Variable((groups, 3), boolean=True)
+    model = mr.Model.from_cvxpy(z, [cp.sum(z, axis=1) == 1])
+    lottery = mr.metaround(np.full((groups, 3), 1 / 3), model, mode=mode)
+    assert lottery.bound == pytest.approx(1) and lottery.beta == pytest.approx(1, abs=0.01)
+    assert lottery.stopped == "converged"
+    assert groups < 300 or lottery.oracle_calls < 30  # A large network is solved, not searched.

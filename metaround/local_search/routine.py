@@ -1,98 +1,24 @@
 """The search as an oracle: the compiled walk, and a solver where that cannot help."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from metaround.arrays import Indices, Mask, Vector
-from metaround.clock import OutOfTimeError, time_left
-from metaround.feasibility import with_whole_bounds
-from metaround.lazy import cached_property
-from metaround.local_search.tables import Data, laid_out
+from metaround.arrays import Indices, Vector
+from metaround.clock import time_left
+from metaround.local_search.program import Program, bounded
+from metaround.local_search.tables import Data
 from metaround.local_search.tuning import (
-    TRIAL_MARGIN,
-    TRIAL_SUCCESSES,
-    TRIAL_WALKS,
+    SMALL_ENOUGH_TO_DIVE,
     WALKS_IF_ASKED,
     WALKS_IF_PRICING,
-    WALKS_TO_A_FIRST_SOLUTION,
 )
 from metaround.local_search.walk import as_oracle, remember, search, solutions_found
 from metaround.oracle import Compiled, Routine
-from metaround.polytope import Polytope
 from metaround.proofs import Budget, Proof
+from metaround.solvers.cutoff import work_of_a_node
+from metaround.solvers.highs import UnboundedError
 from metaround.solvers.integer import IntegerSolver
 
 _WALKS_AT_ONCE = 4  # Between two looks at the clock.
-
-
-class _Start(NamedTuple):
-    data: Data  # Of a search that knows a solution.
-    can_move: bool
-
-
-class Program:
-    """An integer program, with the start that all searches of it share and none changes.
-
-    `explain` is as for a solver: an error then names the constraints that clash.
-    """
-
-    def __init__(self, polytope: Polytope, *, explain: bool = True) -> None:
-        self.polytope, self.explain = polytope, explain
-        self._last_part: tuple[Indices, Program] | None = None
-
-    def restrict(self, support: Indices) -> "Program":
-        last = self._last_part
-        if last is None or not np.array_equal(last[0], support):
-            last = self._last_part = (
-                support,
-                Program(self.polytope.restrict(support), explain=False),
-            )
-        return last[1]
-
-    @cached_property
-    def start(self) -> _Start:
-        """Find a first solution, and try whether the search can get from there to others."""
-        polytope = with_whole_bounds(self.polytope)
-        data = laid_out(polytope)
-        remember(data, self._first_solution(polytope, data.copy()))
-        rng, n = np.random.Generator(np.random.PCG64(0)), polytope.n
-        for _ in range(TRIAL_WALKS):
-            loss = _bounded(polytope, rng.standard_normal(n))
-            search(data, loss, 1, 1.0)
-            if solutions_found(data) > TRIAL_SUCCESSES:
-                return _Start(data, self._keeps_up(polytope, data, loss))
-            _heed_the_clock()
-        return _Start(data, False)
-
-    def _keeps_up(self, polytope: Polytope, data: Data, loss: Vector) -> bool:
-        """Whether whole steps do about as well as diving, if there are continuous quantities."""
-        quantities = ~polytope.integer & (polytope.upper - polytope.lower > 1)
-        if not quantities.any():
-            return True
-        rows = polytope.rows_with(quantities)
-        numbers = (
-            polytope.matrix.data[rows[polytope.matrix.indices]],
-            *(side[rows] for side in (polytope.row_lower, polytope.row_upper)),
-            *(bound[quantities] for bound in (polytope.lower, polytope.upper)),
-        )
-        if any((part != np.rint(part)).any() for part in numbers):
-            return False
-        loss = _bounded(polytope, np.abs(loss) * (-1 if polytope.droppable.all() else 1))
-        searched = search(data, loss, WALKS_IF_PRICING, 1.0)[: polytope.n].copy()
-        dived = IntegerSolver(polytope, exact=False, explain=False).solve(loss)
-        remember(data, dived)
-        size = np.abs(loss) @ np.abs(dived[: polytope.n])
-        return bool(loss @ (searched - dived[: polytope.n]) <= TRIAL_MARGIN * size)
-
-    def _first_solution(self, polytope: Polytope, data: Data) -> Vector:
-        nothing, has_room = np.zeros(polytope.n), (polytope.lower <= polytope.upper).all()
-        for _ in range(WALKS_TO_A_FIRST_SOLUTION if has_room else 0):
-            best = search(data, nothing, 1, 1.0)
-            if solutions_found(data):
-                return best
-            _heed_the_clock()
-        return IntegerSolver(polytope, exact=False, explain=self.explain).solve(nothing)
 
 
 class LocalSearch(Routine):
@@ -104,7 +30,7 @@ class LocalSearch(Routine):
     proves = True
 
     def __init__(self, program: Program) -> None:
-        self._program = program
+        self._program, self.searches = program, program.polytope
         self.reset()
 
     def for_run(self) -> "LocalSearch":
@@ -112,15 +38,12 @@ class LocalSearch(Routine):
 
     def reset(self) -> None:
         self._own_data: Data | None = None
-        self._diver = IntegerSolver(self._program.polytope, exact=False, explain=False)
-        self._prover = IntegerSolver(self._program.polytope, explain=False)
+        polytope, explain = self._program.polytope, self._program.explain
+        self._diver = IntegerSolver(polytope, exact=False, explain=explain)
+        self._prover = IntegerSolver(polytope, explain=False)
 
     def restrict(self, support: Indices) -> "LocalSearch":
         return LocalSearch(self._program.restrict(support))
-
-    @property
-    def droppable(self) -> Mask:  # type: ignore[override]
-        return self._program.polytope.droppable
 
     @property
     def _data(self) -> Data:
@@ -139,15 +62,38 @@ class LocalSearch(Routine):
         return self._answer(loss, WALKS_IF_PRICING)
 
     def _answer(self, loss: Vector, walks: int) -> Vector:
+        self._require_bounded(loss)
         if not self._program.start.can_move:
-            start = self._searched(loss, 0)
-            return self._kept(self._diver.solve(loss, start), start)
+            return self._dived(loss)
         return self._searched(loss, walks)[: len(loss)]
 
+    def _require_bounded(self, loss: Vector) -> None:
+        """Raise `UnboundedError` if there is no cheapest solution. A walk would just wander off."""
+        if self._program.is_open and (bounded(self._program.polytope, loss) != loss).any():
+            try:
+                self._diver.relaxed.raw_optimum(loss)
+            except UnboundedError:
+                self._program.name_what_is_unbounded(loss)
+                raise
+
     def prove(self, loss: Vector, cutoff: float, budget: Budget) -> Proof:
+        if not solutions_found(self._data):
+            self._dived(loss)
         start = self._searched(loss, 0)
         solution, bound = self._prover.prove(loss, start, cutoff, budget)
+        if solution is start and bound < cutoff and self._is_worth_a_dive(budget):
+            return Proof(self._dived(loss), bound)
         return Proof(self._kept(solution, start), bound)
+
+    def _is_worth_a_dive(self, budget: Budget) -> bool:
+        """A search that can hardly move may have missed what a dive finds in milliseconds."""
+        program = self._program
+        is_small = work_of_a_node(program.polytope) < SMALL_ENOUGH_TO_DIVE
+        return budget.left <= 0 and time_left() > 0 and program.start.can_move and is_small
+
+    def _dived(self, loss: Vector) -> Vector:
+        start = self._searched(loss, 0) if solutions_found(self._data) else None
+        return self._kept(self._diver.solve(loss, start), start)
 
     def suggest(self, solution: Vector) -> None:
         if not self._program.polytope.has_auxiliaries:
@@ -161,19 +107,8 @@ class LocalSearch(Routine):
             best = search(self._data, loss, min(walks, _WALKS_AT_ONCE), 1.0)
         return best[: len(self._program.polytope.lower)].copy()
 
-    def _kept(self, solution: Vector, start: Vector) -> Vector:
+    def _kept(self, solution: Vector, start: Vector | None) -> Vector:
         """The coordinates of a solver's answer. The search may start from it later."""
         if solution is not start:
             remember(self._data, solution)
         return solution[: self._program.polytope.n]
-
-
-def _bounded(polytope: Polytope, loss: Vector) -> Vector:
-    """`loss`, without any reward for a move towards a bound that is not there."""
-    limit = np.where(loss < 0, polytope.upper[: polytope.n], polytope.lower[: polytope.n])
-    return np.where(np.isfinite(limit), loss, 0.0)
-
-
-def _heed_the_clock() -> None:
-    if time_left() <= 0:
-        raise OutOfTimeError

@@ -72,6 +72,12 @@ start, it cannot move in this model, and diving takes its place."""
 TRIAL_MARGIN = 0.02
 """So does diving if, among continuous quantities, its answer is cheaper by more than this part."""
 
+LARGE_NETWORK = 600
+"""From so many variables on, diving also takes its place in an assignment or a flow."""
+
+SMALL_ENOUGH_TO_DIVE = 2000
+"""Where a node of the solver takes less work, a proof that has run out ends with a dive."""
+
 WALKS_TO_A_FIRST_SOLUTION = 12
 """After so many, a solver is asked for the first solution."""
 

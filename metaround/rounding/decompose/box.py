@@ -9,7 +9,8 @@ from scipy.sparse import csc_array
 
 from metaround.arrays import Indices, Vector
 from metaround.lazy import cached_property
-from metaround.local_search.routine import LocalSearch, Program
+from metaround.local_search.program import Program
+from metaround.local_search.routine import LocalSearch
 from metaround.oracle import Oracle, Routine
 from metaround.polytope import Polytope
 from metaround.problem import Problem

@@ -24,6 +24,7 @@ from metaround.rounding.engine.tuning import (
 from metaround.rounding.engine.workspace import Workspace, new_workspace
 from metaround.rounding.pool import Pool
 from metaround.rounding.search import Search
+from metaround.rounding.tolerance import tolerance_of
 
 UNLIMITED = 2**62
 _NO_DATA = np.empty(0, np.int32)
@@ -78,7 +79,8 @@ def _workspace_for(search: Search, *, is_compiled: bool) -> Workspace:
     work = new_workspace(search.width)
     work.softmax.scale[: search.n] = search.scale
     status = work.status[0]
-    status["target"], status["eps"] = search.target, search.eps
+    proven = search.bound + tolerance_of(search.eps, search.bound, search.bound) / 2
+    status["target"], status["eps"] = max(search.target, proven), search.eps
     status["least_progress"] = PROGRESS_PART * max(search.eps, FINEST_EPS)
     status["least_drop"] = DROP_PART * max(search.eps, FINEST_EPS)
     status["sweeps"], status["wait"] = sweeps, min(wait, WAIT_PER_COORDINATE * search.n)

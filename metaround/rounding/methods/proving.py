@@ -18,10 +18,14 @@ from metaround.proofs import Budget
 from metaround.rounding.engine.driver import UNLIMITED, run_engine
 from metaround.rounding.methods.auto import auto
 from metaround.rounding.methods.lp import Master
+from metaround.rounding.row_bound import row_bound
 from metaround.rounding.search import Method, Search
 
 PROOF_BUDGET = 8e5
 """The work, about half a second, after which a default call without real progress gives up."""
+
+WITHOUT_SEARCH = 10
+"""Where the search cannot move, the solver must find solutions too, and gets this times as much."""
 
 REAL_PROGRESS = 0.5
 """β has to fall by this part of the tolerance to renew the budget. The search was then not done."""
@@ -40,6 +44,9 @@ POLISHING_ROUNDS = 20
 
 SMALL, CALLS_IF_SMALL = 40, 4
 """Below this n, an LP is so cheap that it takes over after so many calls for each coordinate."""
+
+POLISHED = 100
+"""Below this n, a β that the engine has proven gets an LP all the same, which often ends at 1."""
 
 LARGE = 400
 """From this n on, the engine goes first even where the search cannot move, and diving answers."""
@@ -60,15 +67,29 @@ def cheapest_first(oracle: ProblemOracle, *, is_chosen: bool) -> tuple[ProblemOr
 
 def search_and_prove(search: Search, work: float) -> None:
     """Go on until β is proven, or until so much `work` has brought no real progress."""
-    can_move, centre = search.oracle.compiled is not None, None
-    if can_move or search.n >= LARGE:
-        most_calls = CALLS_IF_SMALL * search.width if search.width < SMALL else UNLIMITED
+    assert search.oracle.searches is not None
+    is_small, can_move, centre = search.width < SMALL, search.oracle.compiled is not None, None
+    by_rows = row_bound(search.oracle.searches, search.x, search.sign)
+    if not is_small or search.beta <= by_rows:  # A small point goes on to its very optimum.
+        search.bound = by_rows
+
+    # 1. The engine.
+    if not _is_proven(search) and (can_move or search.n >= LARGE):
+        most_calls = CALLS_IF_SMALL * search.width if is_small else UNLIMITED
         centre = search.distribution_of(np.abs(run_engine(search, most_calls)))
-    affords_lp = _PIVOTS_PER_ROW * search.n * _work_of_a_pivot(search) <= 2 * work
-    if affords_lp or centre is None or not search.has_guarantee:
-        centre = _Generation(search, centre, work).run()
-    if search.bound == -np.inf and centre is not None:  # The solver has not had its turn.
-        search.prove(centre, _cutoff(search), Budget(work))
+
+    # 2. The LP and the solver. Where the LP alone would use up the work, only the solver.
+    if not _is_proven(search):
+        affords_lp = _PIVOTS_PER_ROW * search.n * _work_of_a_pivot(search) <= 2 * work
+        generation = _Generation(search, centre, work if can_move else WITHOUT_SEARCH * work)
+        if affords_lp or centre is None or not search.has_guarantee:
+            generation.run()
+        generation.prove_once()
+    elif search.size > 1 and search.n < POLISHED:
+        Master(search).solve()
+
+    search.bound = max(search.bound, by_rows)
+    search.worst_ratio = max(search.worst_ratio, search.bound)
     if work == np.inf:  # The search's answers only stood in for the solver's.
         search.worst_ratio = search.bound
 
@@ -84,10 +105,15 @@ class _Generation:
         self._search, self._work, self._budget = search, work, Budget(work)
         self._centre, self._centre_cost = centre, -np.inf
         self._can_move = search.oracle.compiled is not None
-        self._last_asks = ASKS
+        self._last_asks, self._has_asked_solver = ASKS, False
 
-    def run(self) -> Vector | None:
-        """Return the centre."""
+    def prove_once(self) -> None:
+        """Give the solver a turn, if it has had none with a fair part of the budget."""
+        if self._centre is not None and not (self._has_asked_solver or _is_proven(self._search)):
+            self._budget.left = self._work
+            self._prove(self._centre)
+
+    def run(self) -> None:
         search, master = self._search, Master(self._search)
         beta_at_renewal, polishing = search.beta, POLISHING_ROUNDS
         while True:
@@ -96,8 +122,8 @@ class _Generation:
             self._budget.left -= _WORK_OF_A_ROUND + master.pivots * _work_of_a_pivot(search)
             if search.beta < beta_at_renewal - REAL_PROGRESS * search.tolerance:
                 self._budget.left, beta_at_renewal = self._work, search.beta
-            if search.bound >= _cutoff(search) or (self._budget.left <= 0 and search.has_guarantee):
-                return self._centre
+            if _is_proven(search) or (self._budget.left <= 0 and search.has_guarantee):
+                return
 
             # 2. Ask the search near the centre and, if that cannot lower β, at the dual.
             size, cutoff, centre = search.size, _cutoff(search), self._centre
@@ -108,12 +134,11 @@ class _Generation:
 
             # 3. If it has nothing below the cutoff, let it try harder, and then ask the solver.
             if not self._can_lower(size, beta, dual):
-                if self._can_move:
-                    self._challenge(dual)
+                self._challenge(dual)
                 # A packing's tolerance shrinks as its worst ratio nears 0, which calls for more.
                 is_stuck = search.size == size and _cutoff(search) == cutoff
-                if is_stuck or search.bound >= _cutoff(search):
-                    return self._centre
+                if is_stuck or _is_proven(search):
+                    return
             elif self._centre_cost >= _cutoff(search) and (polishing := polishing - 1) < 0:
                 assert self._centre is not None
                 self._challenge(self._centre)
@@ -133,14 +158,14 @@ class _Generation:
 
     def _ask(self, distribution: Vector, times: int) -> float:
         """Return the cost of the best answer."""
-        if not self._can_move:
-            return self._prove(distribution)
+        times = times if self._can_move else 1  # A dive would only repeat itself.
         self._budget.left -= times * _WORK_OF_AN_ASK * self._search.width
         answers = [self._search.ask(distribution) for _ in range(times)]
         return self._note(distribution, *answers[-1])  # No answer is dearer than the one before.
 
     def _prove(self, distribution: Vector) -> float:
         search = self._search
+        self._has_asked_solver |= self._budget.left >= self._work / 4
         return self._note(distribution, *search.prove(distribution, _cutoff(search), self._budget))
 
     def _note(self, distribution: Vector, k: int, cost: float) -> float:
@@ -151,6 +176,10 @@ class _Generation:
         if cost > self._centre_cost:
             self._centre, self._centre_cost = distribution, cost
         return cost
+
+
+def _is_proven(search: Search) -> bool:
+    return search.bound >= _cutoff(search)
 
 
 def _cutoff(search: Search) -> float:
