@@ -213,3 +213,35 @@ def test_long_lists_find_the_cheapest_exact_filling(seed):
         assert (weights @ chosen, loss @ chosen) == pytest.approx((total, costs.min()))
     else:
         assert len(chosen) == 0
+
+
+def within_calls(most):
+    """A callback that fails a run which takes the slow way."""
+
+    def check(progress):
+        assert progress.oracle_calls < most
+
+    return check
+
+
+SKEWED = {
+    "one tiny item": np.append(1, np.random.default_rng(0).integers(1000, 200_001, 199)),
+    "a few huge items": np.round(np.random.default_rng(3).lognormal(9, 1.5, 300)) + 1,
+    "forty prices in cents": np.random.default_rng(40).uniform(1000, 100_000, 40).round(2),
+}
+
+
+@pytest.mark.parametrize("name", SKEWED)
+def test_uneven_weights_get_the_chance_that_the_relaxation_allows(name):
+    weights = SKEWED[name]
+    capacity = weights.sum() // 3
+    lottery = mr.fair(mr.Knapsack(weights, capacity), callback=within_calls(2000))
+    assert lottery.fairness.proven and (lottery.solutions @ weights <= capacity + 1e-6).all()
+    assert lottery.chances == pytest.approx(capacity / weights.sum(), abs=1e-8)
+
+
+def test_verify_refutes_a_budget_that_is_a_little_too_small():
+    weights = np.random.default_rng(0).integers(1, 1001, 200)
+    lottery = mr.fair(mr.Knapsack(weights, 20_000))
+    with pytest.raises(mr.MetaroundError, match="but one has a lowest chance of"):
+        lottery.verify(mr.Knapsack(weights, 20_010))

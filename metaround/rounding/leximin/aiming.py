@@ -49,22 +49,29 @@ the point is most likely just out of reach."""
 _NODES = 200
 """What a solver may spend on a solution that the search has missed."""
 
-_WIDEST = 1e6
+_WIDEST = 1e7
 """In a row whose coefficients are further apart, a rounding error in the large ones' chances can
 hide a real gain for a small one."""
+
+_FAINTEST = 0.1 / _WIDEST
+"""A light item's price is as small beside the others as its weight is, and must still count."""
 
 
 def aim_for(
     amounts: csr_array,
     oracles: Sequence[ProblemOracle],
     run: Run,
+    *,
+    leximin: bool,
     skip_zero: bool,
-    alike: Indices | None,
+    alike: Indices | None = None,
 ) -> "Aim | None":
     """The way to the fairest point, where a search can stand in for all of the `oracles`."""
     program = oracles[-1].problem.program
     is_ours = isinstance(oracles[0].function, Routine) and solves_the_program(oracles[-1])
     if program is None or not is_ours or min(amounts.shape) < FEWEST or not amounts.nnz:
+        return None
+    if not leximin and amounts.shape[0] > amounts.shape[1]:  # Few of so many people ever matter.
         return None
     smallest, largest = program.coefficient_range
     if (largest > _WIDEST * smallest).any():
@@ -75,7 +82,12 @@ def aim_for(
     try:
         with time_budget(time_left() / 2):
             point, stopped, precise = fairest_point(
-                amounts, program, leximin=True, skip_zero=skip_zero, alike=alike
+                amounts,
+                program,
+                leximin=leximin,
+                skip_zero=skip_zero,
+                alike=alike,
+                faintest=_FAINTEST,
             )
     except MetaroundError:  # It is slow, or has no point. The oracles will say which.
         return None

@@ -7,6 +7,7 @@ from metaround.arrays import Stopped
 from metaround.clock import OutOfTimeError
 from metaround.errors import MetaroundError
 from metaround.problem import Problem
+from metaround.rounding.leximin.aiming import aim_for
 from metaround.rounding.leximin.fairest_point import fairest_point
 from metaround.rounding.leximin.levels import PRECISION
 from metaround.rounding.leximin.oracles import usable_oracles
@@ -45,6 +46,11 @@ def first_level(
     search = FairSearch(amounts, oracles, run)
     search.offer(known)
     try:
+        if (aim := aim_for(amounts, oracles, run, leximin=False, skip_zero=False)) is not None:
+            if aim.pursue(1.0):
+                return reached, ceiling
+            _require_finished(run.stopped)
+            search.offer(aim.lottery().solutions)
         search.solve(leximin=False, skip_zero=False)
     except _DisprovedError:
         return reached, ceiling

@@ -10,7 +10,7 @@ from metaround.arrays import Indices, Stopped, Vector
 from metaround.clock import OutOfTimeError, stop_reason
 from metaround.polytope import Polytope
 from metaround.rounding.leximin.determined import Span, is_crowded
-from metaround.rounding.leximin.levels import PRECISION, Levels
+from metaround.rounding.leximin.levels import FAINTEST_PRICE, PRECISION, Levels
 from metaround.rounding.leximin.twins import distinct_rows
 
 
@@ -29,10 +29,12 @@ def fairest_point(
     leximin: bool,
     skip_zero: bool,
     alike: Indices | None = None,
+    faintest: float = FAINTEST_PRICE,
 ) -> Fairest:
     """With `skip_zero`, those who cannot rise above 0 do not count as the worst off.
 
     Coordinates with the same number in `alike` are interchangeable, and get the same value.
+    `faintest` is as for `Levels.settle`.
     """
     n = polytope.n
     alike = np.arange(n) if alike is None else alike
@@ -57,7 +59,7 @@ def fairest_point(
             if not leximin and not (skip_zero and levels.level <= PRECISION):
                 break
             levels.fix_columns()
-            levels.settle(levels.prices)
+            levels.settle(levels.prices, faintest)
             if span is not None:
                 levels.release(span.extend(~levels.free) & levels.free, amounts @ levels.z)
     except (OutOfTimeError, KeyboardInterrupt) as reason:

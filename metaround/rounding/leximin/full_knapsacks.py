@@ -19,6 +19,9 @@ _ATTEMPTS = (
 """The lengths of the lists with which `fill` is tried in turn, and the noise that is added to its
 loss. Without noise, ties would offer it only items of like weight."""
 
+_HEAVY = 8
+"""An item is heavy if it weighs more than this many of the median one."""
+
 
 class FullKnapsacks:
     """Finds solutions that fill `knapsack`, and have the 0s and 1s of `point`.
@@ -31,11 +34,13 @@ class FullKnapsacks:
         self._open = np.flatnonzero((point > 0) & (point < 1))
         self._weights = weights = knapsack.weights[self._open]
         self._room = float(knapsack.capacity - knapsack.weights @ self._certain)
+        self._is_light = weights <= _HEAVY * np.median(weights) if len(weights) else weights > 0
         self._rng = np.random.default_rng(0)
 
         # The room that is left costs a chance no digit that is printed, and holds no item.
         error = min(PRECISION, 1e-6 * point[self._open].min(initial=1.0))
-        self._slack = float(min(2 * error * weights.sum(), weights.min(initial=np.inf) / 100))
+        spread = weights @ weights / weights.max(initial=1e-300)  # The heaviest item loses most.
+        self._slack = float(min(3 * error * spread, weights.min(initial=np.inf) / 100))
         self.shortfall = 4 * error if self._slack >= 1 or (weights % 1).any() else 0.0
         # Among a few whole weights, column generation is done sooner than long lists are.
         self._most_ways = np.inf if self.shortfall else max(len(weights) ** 2 / 4, 128)
@@ -60,11 +65,30 @@ class FullKnapsacks:
             if ways > self._most_ways:
                 break
             noisy = own + noise * (own.std() or 1.0) * self._rng.standard_normal(len(own))
-            if len(chosen := fill(noisy, weights, self._room, self._slack, ways)):
+            if len(chosen := self._filled(noisy, ways)):
                 solution[self._open] = chosen
                 if loss @ solution < cutoff:
                     return solution
         return None
+
+    def _filled(self, loss: Vector, ways: int) -> Vector:
+        """As `fill`, which cannot trade one heavy item for many light ones. So those go first.
+
+        The heavy items are taken as the relaxation takes them, and a split one by its chance.
+        """
+        weights, light = self._weights, self._is_light
+        if light.all():
+            return fill(loss, weights, self._room, self._slack, ways)
+        order, parts = np.argsort(loss / weights), np.empty(len(weights))
+        parts[order] = (self._room - weights[order].cumsum()) / weights[order] + 1
+        chosen: Vector = 1.0 * (~light & (parts > self._rng.random()))
+        room = self._room - float(weights @ chosen)
+        if not 0 < room < weights[light].sum():
+            return fill(loss, weights, self._room, self._slack, ways)
+        if not len(rest := fill(loss[light], weights[light], room, self._slack, ways)):
+            return rest
+        chosen[light] = rest
+        return chosen
 
 
 def _fixes_the_load(view: csr_array, weights: Vector) -> bool:

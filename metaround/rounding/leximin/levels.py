@@ -11,6 +11,7 @@ from metaround.polytope import Polytope
 from metaround.solvers.highs import Status, model_of, run
 
 PRECISION = 1e-9
+FAINTEST_PRICE = 1e-5
 _PRIMAL_SIMPLEX = 4
 _PEOPLE_AT_ONCE = 30
 
@@ -127,9 +128,12 @@ class Levels:
         short = (self.floors - np.array(solution.row_value)[self._row])[self._held]
         self.precise &= bool(self.prices.sum() <= _LEVERAGE and short.max(initial=0.0) <= 1e-10)
 
-    def settle(self, prices: Vector) -> None:
-        """Hold at this level the free people whom the optimal `prices` show to be stuck."""
-        stuck = self.free & (prices >= 1e-5 * prices[self.free].max())
+    def settle(self, prices: Vector, faintest: float = FAINTEST_PRICE) -> None:
+        """Hold at this level the free people whom the optimal `prices` show to be stuck.
+
+        A price below the part `faintest` of the highest may be noise, and shows nothing.
+        """
+        stuck = self.free & (prices >= faintest * prices[self.free].max())
         for row in self._row[stuck].tolist():
             if time_left() <= 0:  # Each change takes time in proportion to the whole model.
                 raise OutOfTimeError

@@ -159,7 +159,8 @@ class FairSearch:
         """Ask at the prices that later LPs may give: lower for those who have just been served."""
         if self._stand_in is None or not self._stand_in.is_quick:
             return
-        for _ in range(int(_AHEAD * min(self._amounts.shape)) - _LEFT_OUT):
+        most = int(_AHEAD * min(self._amounts.shape)) - _LEFT_OUT
+        for _ in range(min(most, np.count_nonzero(levels.prices))):  # One for each who is stuck.
             if (gain := prices @ above) <= PRECISION * prices.sum():
                 return
             step = _OVERSHOOT * gain / (prices @ above**2)

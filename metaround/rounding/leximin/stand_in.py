@@ -17,7 +17,7 @@ _MOST_TRIES, _WORK_OF_A_TRY = 64, 100
 _NOISE = 0.02
 """Each try changes the losses by up to this part, so that it starts from another solution."""
 
-_FEWEST_ITEMS = 50
+_FEWEST_ITEMS = 30
 """With fewer, a knapsack's own exact oracle is as quick as any search."""
 
 _ENDLESS = 1e15  # Work that is never used up, but from which a unit can still be taken.

@@ -177,7 +177,11 @@ class FairStrategy:
         if not oracles:
             raise MetaroundError(self._mismatch())
         self.exact = oracles[-1].exact
-        aim = None if problem.decomposer else aim_for(amounts, oracles, self._run, skip_zero, alike)
+        aim = None
+        if problem.decomposer is None:
+            aim = aim_for(
+                amounts, oracles, self._run, leximin=leximin, skip_zero=skip_zero, alike=alike
+            )
         if aim is not None and (aim.pursue(unit) or self._run.is_cut_short):
             return aim.lottery()
         search = FairSearch(amounts, oracles, self._run, unit)
