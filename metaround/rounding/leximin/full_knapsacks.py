@@ -81,7 +81,7 @@ class FullKnapsacks:
             return fill(loss, weights, self._room, self._slack, ways)
         order, parts = np.argsort(loss / weights), np.empty(len(weights))
         parts[order] = (self._room - weights[order].cumsum()) / weights[order] + 1
-        chosen: Vector = 1.0 * (~light & (parts > self._rng.random()))
+        chosen = (~light & (parts > self._rng.random())).astype(np.float64)
         room = self._room - float(weights @ chosen)
         if not 0 < room < weights[light].sum():
             return fill(loss, weights, self._room, self._slack, ways)

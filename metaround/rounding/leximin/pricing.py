@@ -160,7 +160,8 @@ class FairSearch:
         if self._stand_in is None or not self._stand_in.is_quick:
             return
         most = int(_AHEAD * min(self._amounts.shape)) - _LEFT_OUT
-        for _ in range(min(most, np.count_nonzero(levels.prices))):  # One for each who is stuck.
+        stuck = int(np.count_nonzero(levels.prices))  # The LP has use for about so many.
+        for _ in range(min(most, stuck)):
             if (gain := prices @ above) <= PRECISION * prices.sum():
                 return
             step = _OVERSHOOT * gain / (prices @ above**2)
