@@ -83,6 +83,7 @@ OFF: dict[str, float] = {
     "NEAR_TOP": inf,
     "REFRESH_EVERY": NEVER,
     "VISITED_ENTRIES": NEVER,
+    "ALWAYS_VISITED": 0,
     "SHORTEST_WINDOW": 1,
     "WINDOW_DIVISOR": NEVER,
     "LEVEL_FACTOR": 1.0,

@@ -7,7 +7,7 @@ import pytest
 
 import metaround as mr
 from benchmarks import tuning as ablation
-from benchmarks._covers import NotCompiled
+from benchmarks._covers import NotCompiled, regular_cover
 from metaround.rounding.engine import driver, tuning
 from metaround.rounding.engine.driver import run_engine
 from metaround.rounding.methods import auto
@@ -148,3 +148,8 @@ def test_a_warm_rounding_goes_on_from_the_keys_in_users_files(cover_and_point):
 def test_the_ablation_accounts_for_every_constant():
     constants = {name for name in dir(tuning) if name.isupper()}
     assert constants == {*ablation.OFF, *ablation.NOT_VARIED}
+
+
+def test_a_huge_pool_does_not_keep_new_solutions_waiting():
+    cover, x = regular_cover(20_000)
+    assert mr.metaround(x, cover, target=1.15).oracle_calls < 350

@@ -17,6 +17,7 @@ from metaround.arrays import Vector
 from metaround.jit import kernel
 from metaround.jit.simd import WIDTH, exp2, larger, largest, load, spread, store, total, where
 from metaround.rounding.engine.tuning import (
+    ALWAYS_VISITED,
     LARGEST_STEP,
     NEAR_TOP,
     OVERSHOOT,
@@ -70,7 +71,7 @@ def sweep(
 ) -> None:
     """Step on each solution whose cost is `least_gain` or more from the mean's, the newest first.
 
-    In a large pool the solutions take turns, by the `number` of the sweep.
+    In a large pool the older solutions take turns, by the `number` of the sweep.
     """
     starts, blocks, masks, values = pool.starts, pool.blocks, pool.masks, pool.values
     weights, idle, loss, rate, mean = (
@@ -83,7 +84,9 @@ def sweep(
     size, total_weight, steps = pool.size[0], 1.0, 0
     stride = 1 + starts[size] // VISITED_ENTRIES
     for k in range(size - 1, -1, -1):
-        if idle[k] >= PATIENCE or (stride > 1 and (k + number) % stride):
+        if idle[k] >= PATIENCE or (
+            stride > 1 and k < size - ALWAYS_VISITED and (k + number) % stride
+        ):
             continue
 
         # The slope. A solution that is dear and has no weight to lose is idle.

@@ -107,6 +107,10 @@ REFRESH_EVERY = 8
 VISITED_ENTRIES = 40_000
 """About the most entries that a sweep visits. In a larger pool, solutions take turns."""
 
+ALWAYS_VISITED = 8
+"""So many of the newest solutions never wait for their turn, as they have the most to give.
+It shows only on huge points, where a turn comes rarely. At n = 100,000 it buys a tenth of β."""
+
 # Averaging the working lotteries, which circle the optimum.
 
 SHORTEST_WINDOW = 40
