@@ -139,3 +139,14 @@ def test_a_closed_coordinate_is_left_out():
     assert model.oracle("search")([np.inf, *range(8)])[0] == 0
     with pytest.raises(mr.InfeasibleError):
         model.oracle("search")([np.inf, np.inf, *range(7)])
+
+
+def test_shares_that_add_up_to_one_need_no_bound_of_their_own():
+    """Each of six towns is served by open depots, none of which can take all."""
+    rng = np.random.default_rng(0)
+    opened, part = cp.Variable(5, boolean=True), cp.Variable((6, 5), nonneg=True)
+    rules = [cp.sum(part, axis=1) == 1, rng.uniform(1, 2, 6) @ part <= 5.5 * opened]
+    model = mr.Model.from_cvxpy(opened, rules)
+    search, loss = model.oracle("search"), np.array([5.0, 1, 4, 2, 3])
+    assert search.checked().routine.compiled is not None
+    assert search(loss).tolist() == model.oracle("exact")(loss).tolist() == [0, 1, 0, 1, 0]

@@ -1,5 +1,6 @@
 """An integer program made ready for the search: a first solution, and whether walks can move."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,7 @@ class Program:
     @cached_property
     def start(self) -> _Start:
         """Find a first solution, and try whether the search can get from there to others."""
-        polytope = with_whole_bounds(self.polytope)
+        polytope = with_whole_bounds(_with_implied_bounds(self.polytope))
         data = laid_out(polytope)
         if _is_large_network(polytope):
             return _Start(data, False)
@@ -107,8 +108,28 @@ class Program:
                 return best
             _heed_the_clock()
         # Among equal costs, HiGHS's presolve can take time and memory that grow as n².
-        uneven = bounded(polytope, 1 + np.random.default_rng(0).random(polytope.n))
-        return IntegerSolver(polytope, exact=False, explain=self.explain).solve(uneven)
+        uneven = bounded(self.polytope, 1 + np.random.default_rng(0).random(polytope.n))
+        return IntegerSolver(self.polytope, exact=False, explain=self.explain).solve(uneven)
+
+
+def _with_implied_bounds(polytope: Polytope) -> Polytope:
+    """Give a column without an upper bound the least that a single row implies.
+
+    People often leave out that a share is at most 1, as the shares add up to 1.
+    """
+    if not (is_open := polytope.upper == np.inf).any():
+        return polytope
+    entries, upper = polytope.matrix.tocoo(), polytope.upper.copy()
+    rows, columns, lower = entries.row, entries.col, polytope.lower
+    for way, sides in ((1.0, polytope.row_upper), (-1.0, polytope.row_lower)):
+        values = way * entries.data  # Now the row reads values·z ≤ way·sides.
+        least_use = np.where(values > 0, lower[columns], polytope.upper[columns])
+        least_use[values == 0] = 0.0
+        spare = way * sides - np.bincount(rows, values * least_use, len(sides))
+        limits = is_open[columns] & (values > 0) & np.isfinite(spare[rows])
+        limited = columns[limits]
+        np.minimum.at(upper, limited, lower[limited] + spare[rows[limits]] / values[limits])
+    return replace(polytope, upper=upper)
 
 
 def _is_large_network(polytope: Polytope) -> bool:
