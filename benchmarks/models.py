@@ -76,7 +76,7 @@ def beta_row(race: ModelRace) -> list[object]:
 
 def _speed(page: Page, races: list[ModelRace]) -> None:
     page.heading("Time to the goal")
-    page.text("`mr.metaround(x, model, target=goal)` against the peer. A miss counts as 0.")
+    page.text("The default method with `target=goal` against the peer. A miss counts as 0.")
     rows = [summary(what, [race.goal_ratio for race in some]) for what, some in _groups(races)]
     page.table(SUMMARY_HEADER, rows)
 
