@@ -5,9 +5,13 @@ import numpy as np
 import pytest
 
 import metaround as mr
+from metaround.clock import time_budget
 from metaround.local_search import program, routine
+from metaround.proofs import Budget
 from metaround.rounding.methods import proving
 from metaround.rounding.row_bound import row_bound
+from metaround.solvers.cutoff import settle
+from metaround.solvers.highs import LinearSolver
 from metaround.solvers.integer import IntegerSolver
 from tests.programs import KINDS, inner_point, random_program
 from tests.truth import best_beta
@@ -212,3 +216,19 @@ def test_a_tight_row_proves_a_beta_of_one_without_the_solver(monkeypatch, groups
     assert lottery.bound == pytest.approx(1) and lottery.beta == pytest.approx(1, abs=0.01)
     assert lottery.stopped == "converged"
     assert groups < 300 or lottery.oracle_calls < 30  # A large network is solved, not searched.
+
+
+@pytest.mark.parametrize("seconds", [0, 1e-3, 5e-3])
+def test_a_proof_that_the_clock_ends_early_claims_no_false_bound(seconds):
+    model, _ = hard_knapsacks()
+    loss = -np.random.default_rng(1).uniform(1, 2, model.n)
+    solver, known = LinearSolver(model.program, integer=True), model.oracle("search")(loss)
+    with time_budget(seconds):
+        assert settle(solver, loss, np.zeros(model.n), -26.0, Budget()).bound <= loss @ known
+
+
+def test_an_oracle_that_is_falsely_declared_exact_proves_nothing():
+    answers = iter([[1, 1, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]] * 100)
+    liar = mr.Oracle(lambda loss: next(answers), ratio=1)
+    lottery = mr.metaround([0.5, 0.5, 0.4], liar)
+    assert lottery.beta < lottery.worst_ratio and lottery.bound is None

@@ -179,7 +179,7 @@ class Search:
                 self.run.stopped = "target"
         self.run.worst_ratio = self.sign * self.worst_ratio if self.n else None
         is_proven = self.n > 0 and self.bound > -np.inf
-        self.run.bound = self.sign * min(self.bound, self.beta) + 0.0 if is_proven else None
+        self.run.bound = self.sign * self.bound + 0.0 if is_proven else None
         return self._best()
 
     def _start(self) -> float:
