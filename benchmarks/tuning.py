@@ -99,6 +99,7 @@ NUDGE = {"ETA_GROWTH": 0.2201}
 # These have no value at which they are off, or change only when Python looks at the clock.
 NOT_VARIED = (
     "SWEEPS_IF_COMPILED",
+    "SWEEPS_IF_SEARCHING",
     "FIRST_AVERAGED",
     "ENTRIES_BETWEEN_REPORTS",
     "ENTRIES_PER_ROUND",
@@ -261,7 +262,7 @@ def write(default: Results, variants: list[tuple[dict[str, float], Results]], qu
     page.table(("constant", "set to", *default), rows)
     page.text(
         f"Not varied: {', '.join(f'`{name}`' for name in NOT_VARIED)}. They have no value at which "
-        "they are off, or change only how often the clock is read."
+        "they are off, change only how often the clock is read, or serve only the search."
     )
     page.save()
 

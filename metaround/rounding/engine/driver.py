@@ -16,6 +16,7 @@ from metaround.rounding.engine.tuning import (
     SWEEPS_IF_COMPILED,
     SWEEPS_IF_COSTLY,
     SWEEPS_IF_PYTHON,
+    SWEEPS_IF_SEARCHING,
     WAIT_IF_COMPILED,
     WAIT_IF_COSTLY,
     WAIT_IF_PYTHON,
@@ -71,7 +72,8 @@ def one_round(pool: Pool, work: Workspace, oracle: Callable[[Vector], Vector], n
 def _workspace_for(search: Search, *, is_compiled: bool) -> Workspace:
     declared = search.checked.declared
     if is_compiled:
-        sweeps, wait = SWEEPS_IF_COMPILED, WAIT_IF_COMPILED
+        sweeps = SWEEPS_IF_COMPILED if search.oracle.searches is None else SWEEPS_IF_SEARCHING
+        wait = WAIT_IF_COMPILED
     elif declared.costly:
         sweeps, wait = SWEEPS_IF_COSTLY, WAIT_IF_COSTLY
     else:

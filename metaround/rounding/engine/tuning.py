@@ -82,6 +82,9 @@ AVERAGE_RECENCY = 6.0
 SWEEPS_IF_COMPILED, SWEEPS_IF_PYTHON, SWEEPS_IF_COSTLY = 1, 3, 8
 """Sweeps for each call. The dearer the oracle, the more it pays to save calls by sweeping."""
 
+SWEEPS_IF_SEARCHING = 2
+"""A call of the search costs several of greedy's. The second sweep saves a tenth of the time."""
+
 LEAST_GAIN = 0.27
 """Steps that gain less than this part of a new solution's gain are skipped. That saves time."""
 
