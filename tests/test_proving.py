@@ -10,6 +10,7 @@ from metaround.local_search import program, routine
 from metaround.proofs import Budget
 from metaround.rounding.methods import proving
 from metaround.rounding.row_bound import row_bound
+from metaround.solvers.branching import Found
 from metaround.solvers.cutoff import settle
 from metaround.solvers.highs import LinearSolver
 from metaround.solvers.integer import IntegerSolver
@@ -232,3 +233,25 @@ def test_an_oracle_that_is_falsely_declared_exact_proves_nothing():
     liar = mr.Oracle(lambda loss: next(answers), ratio=1)
     lottery = mr.metaround([0.5, 0.5, 0.4], liar)
     assert lottery.beta < lottery.worst_ratio and lottery.bound is None
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_mip_solver_finds_a_solution_below_the_cutoff_or_bounds_them_all(monkeypatch, kind):
+    monkeypatch.setattr(IntegerSolver, "_branch_on_lps", lambda *_, **__: Found(None, False))
+    model, solutions = random_program(kind, 0)
+    solver, loss = IntegerSolver(model.program), np.random.default_rng(0).normal(size=model.n)
+    least, dearest = (solutions @ loss).min(), solver.solve(-loss)
+    assert least - 0.1 <= solver.prove(loss, dearest, least - 0.1, Budget()).bound <= least + 1e-9
+    assert (
+        loss @ solver.prove(loss, dearest, least + 0.1, Budget()).solution[: model.n] < least + 0.1
+    )
+
+
+def test_the_solver_stops_when_its_budget_is_spent():
+    model, _ = hard_knapsacks()
+    loss, budget = -np.asarray(model.program.matrix.mean(axis=0)).ravel(), Budget(50_000)
+    start = model.oracle("search")(loss)
+    with time_budget(5):
+        proof = IntegerSolver(model.program).prove(loss, start, loss @ start, budget)
+    assert -5000 < budget.left <= 0
+    assert -np.inf < proof.bound < loss @ proof.solution
