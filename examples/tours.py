@@ -56,7 +56,8 @@ def thin_sets(point):
 def christofides(loss):
     """A cheapest spanning tree, and shortest paths that pair off its cities of odd degree."""
     table = squareform(loss)
-    cities, (first, second) = len(table), np.triu_indices(len(table), 1)
+    cities = len(table)
+    first, second = np.array(np.triu_indices(cities, 1), np.int32)  # As scipy's graphs need.
     roads = zip(first.tolist(), second.tolist(), loss.tolist(), strict=True)
     used = np.zeros_like(table)
     for a, b, _ in rx.minimum_spanning_edges(graph_of(cities, roads), float):
