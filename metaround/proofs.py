@@ -6,9 +6,10 @@ Work is counted, never timed, so that a proof that is cut short ends at the same
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from metaround.arrays import Vector
+
+ENDLESS = 1e15
+"""Work that is never used up. Unlike infinity, it shows how much has been taken from it."""
 
 
 class Proof(NamedTuple):
@@ -22,4 +23,4 @@ class Proof(NamedTuple):
 class Budget:
     """The work that is `left`. A unit takes very roughly a microsecond."""
 
-    left: float = np.inf
+    left: float = ENDLESS

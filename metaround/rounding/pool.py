@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from metaround.arrays import Indices, Vector
 from metaround.clock import interruptible
 from metaround.jit import kernel
-from metaround.jit.simd import WIDTH, equal, load, spread, store, where
+from metaround.jit.simd import WIDTH, equal, load, spread, store, total, where
 
 Bits = NDArray[np.uint32]
 Entries = NDArray[np.int32]
@@ -61,6 +61,12 @@ class Pool(NamedTuple):
         """The solutions as rows."""
         starts, index, value = rows(self, np.arange(self.size[0]), np.arange(n))
         return csr_array((value, index, starts), shape=(len(starts) - 1, n))
+
+    def cheapest(self, loss: Vector) -> Vector:
+        """The solution that costs least under `loss`. There must be one."""
+        in_blocks = np.zeros(padded(len(loss)))
+        in_blocks[: len(loss)] = loss
+        return expand(self, _cheapest(self, in_blocks), len(loss))
 
     def with_room(self, n: int) -> "Pool":
         """This pool, or a larger copy if one more solution of `n` coordinates may not fit."""
@@ -197,3 +203,16 @@ def expand(pool: Pool, k: int, n: int) -> Vector:
         after = where(pool.masks[entry], spread(pool.values[entry]), before)
         store(solution, pool.blocks[entry], after)
     return solution[:n]
+
+
+@kernel
+def _cheapest(pool: Pool, loss: Vector) -> int:
+    """The place of the solution that costs least under the padded `loss`."""
+    totals = np.empty(pool.size[0])
+    for k in range(len(totals)):
+        costs = spread(0.0)
+        for entry in range(pool.starts[k], pool.starts[k + 1]):
+            more = costs + load(loss, pool.blocks[entry]) * pool.values[entry]
+            costs = where(pool.masks[entry], more, costs)
+        totals[k] = total(costs)
+    return int(totals.argmin())

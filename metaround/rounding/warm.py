@@ -16,7 +16,7 @@ from metaround.rounding.engine.loop import begin
 from metaround.rounding.engine.tuning import WARM_HEAD_START, WARM_PROGRESS, WARM_SWEEPS, WARM_WAIT
 from metaround.rounding.engine.workspace import new_workspace
 from metaround.rounding.methods import METHODS
-from metaround.rounding.pool import Pool, add, expand, mix, padded, rows
+from metaround.rounding.pool import Pool, add, expand, mix, padded
 from metaround.rounding.run import Run
 from metaround.rounding.search import Search
 from metaround.rounding.tolerance import tolerance_of
@@ -88,13 +88,7 @@ class WarmRounding:
 
     def cheapest(self, loss: Vector) -> Vector | None:
         """The pool's cheapest solution, unless the pool is empty."""
-        size = self._pool.size[0]
-        if not size:
-            return None
-        starts, index, value = rows(self._pool, np.arange(size), np.arange(self._n))
-        owners = np.repeat(np.arange(size), np.diff(starts))
-        costs = np.bincount(owners, loss[index] * value, size)
-        return expand(self._pool, int(costs.argmin()), self._n)
+        return self._pool.cheapest(loss) if self._pool.size[0] else None
 
     def _by_engine(self, x: Vector, eps: float, price: Pricer) -> float:
         """Go on from the last lottery. Return β, signed as in `search`."""

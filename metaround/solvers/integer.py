@@ -147,12 +147,13 @@ class IntegerSolver:
 
     def _branch_on_lps(self, cost: Vector, budget: Budget, below: float = np.inf) -> Found:
         relaxed, nodes = self.relaxed, self._allowed.nodes or _NODES
-        nodes = int(min(nodes, budget.left / 4 / work_of_a_node(self.polytope)))
+        work = work_of_a_node(self.polytope)
+        nodes = int(min(nodes, budget.left / 4 / work))
         effort = {"nodes": nodes} if self.exact else {"nodes": _NODES // 2, "dives": 20}
 
         def solve(lower: Vector, upper: Vector) -> Vector | None:
             hold(lower, upper)
-            budget.left -= work_of_a_node(self.polytope)
+            budget.left -= work
             status = run(model)
             if status == Status.kOptimal:
                 return np.minimum(np.maximum(relaxed.values(), lower), upper)

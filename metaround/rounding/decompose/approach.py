@@ -7,11 +7,9 @@ import numpy as np
 
 from metaround.arrays import Vector
 from metaround.clock import OutOfTimeError, time_left
-from metaround.jit import kernel
-from metaround.jit.simd import load, spread, total, where
 from metaround.mixture import Mixture
 from metaround.rounding.decompose.hull import Hull
-from metaround.rounding.pool import Pool, add, expand, padded
+from metaround.rounding.pool import Pool, add
 
 Finder = Callable[[Vector], Vector | None]
 """Takes a loss of any signs, and returns a cheap solution, or None if it finds none."""
@@ -147,9 +145,7 @@ class Approach:
 
     def cheapest_known(self, loss: Vector) -> Vector:
         """The cheapest of all the solutions that were ever taken in."""
-        in_blocks = np.zeros(padded(len(loss)))
-        in_blocks[: len(loss)] = loss
-        return expand(self._pool, _cheapest(self._pool, in_blocks), len(loss))
+        return self._pool.cheapest(loss)
 
     def take(self, solution: Vector, loss: Vector) -> bool:
         """Take in an answer to `loss`, and say whether the mean came nearer."""
@@ -163,16 +159,3 @@ class Approach:
         if distance > self._distance:
             self._distance, self.obstacle = distance, loss
             self.gap = excess / float(np.abs(loss).sum())
-
-
-@kernel
-def _cheapest(pool: Pool, loss: Vector) -> int:
-    """The place of the solution that costs least under the padded `loss`."""
-    totals = np.empty(pool.size[0])
-    for k in range(len(totals)):
-        costs = spread(0.0)
-        for entry in range(pool.starts[k], pool.starts[k + 1]):
-            more = costs + load(loss, pool.blocks[entry]) * pool.values[entry]
-            costs = where(pool.masks[entry], more, costs)
-        totals[k] = total(costs)
-    return int(totals.argmin())

@@ -4,17 +4,18 @@ The loss mean - x can reward a direction in which the solutions have no end. The
 in a box round x then brings the mean nearer all the same. The box grows when none in it does.
 """
 
+from dataclasses import replace
+
 import numpy as np
-from scipy.sparse import csc_array
 
 from metaround.arrays import Indices, Vector
 from metaround.lazy import cached_property
 from metaround.local_search.program import Program
 from metaround.local_search.routine import LocalSearch
 from metaround.oracle import Oracle, Routine
-from metaround.polytope import Polytope
 from metaround.problem import Problem
 from metaround.relaxation.conic_region import ConicRegion
+from metaround.relaxation.cuts import no_cuts
 from metaround.relaxation.region import ListedRegion
 from metaround.rounding.run import Run
 from metaround.support import OnSupport
@@ -75,7 +76,7 @@ class Box:
         problem, centre = self._problem, np.zeros(self._problem.n)
         centre[self._support] = self._x
         lower, upper = np.floor(centre - self._reach), np.ceil(centre + self._reach)
-        walls = Polytope.of(csc_array((0, problem.n)), lower=lower, upper=upper)
+        walls = replace(no_cuts(problem.n), lower=lower, upper=upper)
         part = self._region.within(walls)
         routine: Routine
         if isinstance(part, ConicRegion):

@@ -21,7 +21,7 @@ from metaround.arrays import Indices, Vector
 from metaround.clock import OutOfTimeError, time_left
 from metaround.errors import InfeasibleError
 from metaround.problem import ProblemOracle
-from metaround.proofs import Budget, Proof
+from metaround.proofs import ENDLESS, Budget, Proof
 from metaround.rounding.decompose.approach import Approach
 from metaround.rounding.decompose.box import Box
 from metaround.rounding.run import Run
@@ -39,7 +39,6 @@ RESERVE = 0.5
 
 _LEAST_PROGRESS = 1e-9
 _WORK_OF_A_STEP, _WORK_OF_AN_ASK = 100, 10  # The second is for each coordinate.
-_ENDLESS = 1e15  # Work that is never used up, but from which a unit can still be taken.
 
 
 class Demands(NamedTuple):
@@ -76,7 +75,7 @@ class CheapestFirst:
         *self._quick, self._thorough = (OnSupport(each, support) for each in checked)
         self._is_ours = checked[-1].routine is not None
         self._approach, self._support, self._run = approach, support, run
-        self._demands, self._work = demands, min(work, _ENDLESS)
+        self._demands, self._work = demands, min(work, ENDLESS)
         self._box: Box | None = None
         self._last_progress, self._asks = np.inf, FEWEST_ASKS
         self.renew()

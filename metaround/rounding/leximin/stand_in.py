@@ -6,7 +6,7 @@ from metaround.arrays import Vector
 from metaround.clock import OutOfTimeError, time_left
 from metaround.oracle import CheckedOracle, Oracle, Routine
 from metaround.problem import Problem, ProblemOracle
-from metaround.proofs import Budget, Proof
+from metaround.proofs import ENDLESS, Budget, Proof
 from metaround.rounding.run import Run
 from metaround.solvers.highs import LinearSolver, UnboundedError
 from metaround.solvers.knapsack import KnapsackSolver, is_knapsack
@@ -19,8 +19,6 @@ _NOISE = 0.02
 
 _FEWEST_ITEMS = 30
 """With fewer, a knapsack's own exact oracle is as quick as any search."""
-
-_ENDLESS = 1e15  # Work that is never used up, but from which a unit can still be taken.
 
 
 def solves_the_program(oracle: ProblemOracle) -> bool:
@@ -58,12 +56,12 @@ class StandIn:
 
     def prove(self, loss: Vector, cutoff: float) -> Proof:
         """A solution that costs less than `cutoff`, or else a bound that rules one out."""
-        budget = Budget(_ENDLESS)
+        budget = Budget()
         proof = self.search.prove(loss, cutoff, budget)
         if time_left() <= 0:
             raise OutOfTimeError
         if self.is_quick:
-            self._tries = min(_MOST_TRIES, int((_ENDLESS - budget.left) / _WORK_OF_A_TRY))
+            self._tries = min(_MOST_TRIES, int((ENDLESS - budget.left) / _WORK_OF_A_TRY))
         return proof
 
     def insist(self, loss: Vector, cutoff: float) -> Proof:
